@@ -1,0 +1,111 @@
+"""Every evaluation of a run, stored compactly and found by its candidate."""
+
+from array import array
+from collections.abc import Iterable
+from hashlib import blake2b
+
+import numpy as np
+
+from dsmga.arrays import Genes, Ints, Scores
+
+FAILED = -np.inf
+"""What a method receives for a failed or infeasible candidate: below every score, and not finite."""
+
+_KEY_BYTES = 16
+_DIFFERENCES_FROM_BYTES = 256
+
+
+class Archive:
+    """Evaluations in the order told, with higher scores better. Only the optimizer adds to it.
+
+    `len` counts evaluations, repeats included; `distinct` counts candidates.
+    """
+
+    def __init__(self, sizes: Ints) -> None:
+        self._length = len(sizes)
+        self._binary = bool(sizes.max() <= 2)
+        self._width = -(-self._length // 8) if self._binary else self._length
+        self._first: dict[bytes, int] = {}
+        self._repeats: dict[int, list[int]] = {}
+        self._scores = np.empty(256)
+        self._bytes = bytearray()
+        self._offsets = array("q", [0])
+        self._anchors = array("q")
+        self.best: int | None = None
+        """The index of the first evaluation with the highest score, unless all failed."""
+        self.best_score = FAILED
+
+    def __len__(self) -> int:
+        return len(self._anchors)
+
+    @property
+    def distinct(self) -> int:
+        return len(self._first)
+
+    @property
+    def scores(self) -> Scores:
+        """A read-only view of every score."""
+        view = self._scores[: len(self)]
+        view.flags.writeable = False
+        return view
+
+    def key(self, genes: Genes) -> bytes:
+        """Return at most 128 bits that identify a candidate."""
+        packed = self._pack(genes).tobytes()
+        return packed if self._width <= _KEY_BYTES else blake2b(packed, digest_size=_KEY_BYTES).digest()
+
+    def keys(self, rows: Genes) -> list[bytes]:
+        packed, width = self._pack(rows).tobytes(), self._width
+        parts = [packed[start : start + width] for start in range(0, len(packed), width)]
+        return parts if width <= _KEY_BYTES else [blake2b(part, digest_size=_KEY_BYTES).digest() for part in parts]
+
+    def lookup(self, key: bytes) -> float | None:
+        """Return the first score of a candidate, or None if it has none."""
+        index = self._first.get(key)
+        return None if index is None else self._scores.item(index)
+
+    def samples(self, genes: Genes) -> Scores:
+        """Return every score of one candidate, oldest first."""
+        index = self._first.get(self.key(genes))
+        return self._scores[[] if index is None else [index, *self._repeats.get(index, ())]]
+
+    def row(self, index: int) -> Genes:
+        """Return the candidate of one evaluation."""
+        packed = np.frombuffer(self._record(self._anchors[index]), np.uint8)
+        if self._anchors[index] != index:
+            changes = np.frombuffer(self._record(index), np.uint32)
+            packed[changes >> 8] = changes & 255
+        return np.unpackbits(packed, count=self._length) if self._binary else packed
+
+    def rows(self, indices: Iterable[int]) -> Genes:
+        return np.array([self.row(index) for index in indices], np.uint8).reshape(-1, self._length)
+
+    def add(self, key: bytes, genes: Genes, score: float) -> None:
+        index = len(self._anchors)
+        if index == len(self._scores):
+            self._scores = np.concatenate([self._scores, np.empty(index)])
+        self._scores[index] = score
+        self._store(index, key if self._width <= _KEY_BYTES else self._pack(genes).tobytes())
+        if (first := self._first.setdefault(key, index)) != index:
+            self._repeats.setdefault(first, []).append(index)
+        if score > self.best_score:
+            self.best, self.best_score = index, score
+
+    def _pack(self, genes: Genes) -> Genes:
+        return np.packbits(genes, axis=-1) if self._binary else genes
+
+    def _record(self, index: int) -> bytearray:
+        return self._bytes[self._offsets[index] : self._offsets[index + 1]]
+
+    def _store(self, index: int, record: bytes) -> None:
+        """Keep a long candidate as its differences from the last one kept whole, where that is smaller."""
+        anchor = index
+        if index and self._width >= _DIFFERENCES_FROM_BYTES:
+            packed = np.frombuffer(record, np.uint8)
+            changed = np.flatnonzero(packed != np.frombuffer(self._record(self._anchors[-1]), np.uint8))
+            if len(changed) * 8 < self._width:
+                anchor, record = self._anchors[-1], (changed << 8 | packed[changed]).astype(np.uint32).tobytes()
+        # Slices, not appends: they overwrite whatever an add that Ctrl-C cut short has left behind.
+        self._bytes[self._offsets[index] :] = record
+        self._offsets[index + 1 :] = array("q", [len(self._bytes)])
+        self._anchors.append(anchor)

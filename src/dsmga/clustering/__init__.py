@@ -1,0 +1,1 @@
+"""Clusterings of a dependency structure matrix."""

@@ -1,0 +1,1 @@
+"""Measures of dependency between variables, and their thresholds."""

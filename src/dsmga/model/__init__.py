@@ -1,0 +1,1 @@
+"""The sparse model of a score, and its solver."""

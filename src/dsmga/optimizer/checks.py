@@ -1,0 +1,51 @@
+"""Turn what users pass into strict values, or say what is wrong with it."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+
+def checked_count(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} is {value!r}. Pass a whole number.")
+    number = float(value)
+    if not number.is_integer() or number < 1:
+        raise ValueError(f"{name} is {value!r}. Pass a whole number of at least 1.")
+    return int(number)
+
+
+def checked_number(name: str, value: Any, *, positive: bool = False) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} is {value!r}. Pass a number.")
+    if math.isnan(value) or (positive and value <= 0):
+        raise ValueError(f"{name} is {value!r}. Pass a {'positive ' * positive}number.")
+    return float(value)
+
+
+def checked_score(value: Any) -> float:
+    """Return one score as a float, with NaN for a failure."""
+    if isinstance(value, float | int):
+        return float(value)
+    if value is None:
+        return math.nan
+    if isinstance(value, np.ndarray) and value.size == 1:
+        return checked_score(value.item())
+    if isinstance(value, str | bytes | complex | np.ndarray) or not hasattr(value, "__float__"):
+        raise TypeError(
+            f"A score must be one number, or None for a failure, but this is a {type(value).__name__}: {value!r:.80}. "
+            "Return one number per candidate; an objective that takes a whole batch needs vectorized=True."
+        )
+    return float(value)
+
+
+def checked_scores(values: Any, count: int) -> list[float]:
+    """Return the scores of `count` candidates."""
+    shape = np.shape(values) if hasattr(values, "shape") else (len(values),) if hasattr(values, "__len__") else ()
+    if shape not in ((count,), (count, 1)):
+        raise ValueError(
+            f"Got scores of shape {shape} for {count} candidates. "
+            "Give one number per candidate, in the same order; candidates are rows."
+        )
+    return [checked_score(value) for value in (values.tolist() if hasattr(values, "tolist") else values)]
