@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal
 
 from dsmga.arrays import Scores
-from dsmga.messages import counted
+from dsmga.messages import counted, listing
 from dsmga.structure import Structure
+from dsmga.structure.phrases import headline, label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Direction = Literal["maximize", "minimize"]
 Stop = Literal[
     "running", "target", "budget", "time", "exhausted", "converged", "failures", "infeasible", "callback", "error"
 ]
+
+_PRINTED_BITS, _PRINTED_CHOICES = 500, 30
 
 
 @dataclass(eq=False)
@@ -57,11 +64,53 @@ class Result:
             self._structure = self._structure()
         return self._structure
 
+    def plot(self, kind: Literal["progress", "effects"] = "progress", ax: "Axes | None" = None) -> "Axes":
+        """Draw the run with matplotlib, which comes with the `plot` extra.
+
+        Parameters
+        ----------
+        kind
+            "progress" is every score and the best so far. "effects" is what the best candidate owes to each
+            variable and pair, as far as that was measured.
+        ax
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        Axes
+            The axes drawn on. `ax.figure.savefig(path)` saves the picture.
+        """
+        from dsmga.report.plots import plot_result
+
+        return plot_result(self, kind, ax)
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write one HTML file that works offline: the answer and why, then the structure and the run's progress."""
+        from dsmga.report.page import write_report
+
+        write_report(path, self.structure, self)
+
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_structure": self.structure}
 
     def __str__(self) -> str:
+        spent = counted(self.nfev, "evaluation")
+        if self.x is None:
+            return f"No score after {spent}. {self.message}"
         error = f" ± {self.fun_error:.2g}" if self.fun_error else ""
         return (
-            f"Best score {self.fun:.12g}{error} after {counted(self.nfev, 'evaluation')}. {self.message}\nx = {self.x}"
+            f"Best score {self.fun:.12g}{error} after {spent}. {self.message}\n"
+            f"x = {_abridged(self.x)}\n{headline(self.structure)}"
         )
+
+    def _repr_html_(self) -> str:
+        from dsmga.report.notebook import notebook_view
+
+        return notebook_view(self.structure, self)
+
+
+def _abridged(x: Any) -> str:
+    if isinstance(x, Mapping):
+        return listing((f"{label(name)}={label(str(value))}" for name, value in x.items()), _PRINTED_CHOICES)
+    rest = f" and {len(x) - _PRINTED_BITS:,} more" if len(x) > _PRINTED_BITS else ""
+    return "".join(map(str, x[:_PRINTED_BITS])) + rest

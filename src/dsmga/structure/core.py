@@ -1,9 +1,13 @@
-"""The `Structure` class."""
+"""The `Structure` class.
+
+Its methods that store, extend or show it hand over to modules that import this one, so they import late.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from os import PathLike
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -11,6 +15,9 @@ from dsmga.arrays import Floats, Group
 from dsmga.messages import counted, unknown
 from dsmga.structure.explanation import Explanation
 from dsmga.structure.records import Compression, Evidence, Link, Schema, Term
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +52,17 @@ class Structure:
         For a clustered matrix, Yu & Goldberg's Eq. 8 in bits.
     evidence
         Where all this comes from.
+
+    Examples
+    --------
+    >>> print(Structure(("pump", "valve", "lamp"), groups=((0, 1),), irrelevant=(2,)))
+    2 of the 3 variables form one group. 1 variable showed no effect.
+    <BLANKLINE>
+    Groups
+      1. pump, valve
+    <BLANKLINE>
+    Irrelevant
+      lamp
     """
 
     names: tuple[str, ...]
@@ -90,6 +108,61 @@ class Structure:
             terms=tuple(term._replace(size=-term.size) for term in self.terms),
             explanation=self.explanation and self.explanation.negated(),
         )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the structure to a JSON file, which `load`, `--structure` and `dsmga report` read."""
+        from dsmga.structure.storage import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "Structure":
+        """Read a structure that `save` wrote."""
+        from dsmga.structure.storage import load
+
+        return load(path)
+
+    def extend(self, n: int) -> "Structure":
+        """Continue the pattern of the groups to `n` variables, for use on a larger problem of the same kind."""
+        from dsmga.structure.extension import extend
+
+        return extend(self, n)
+
+    def plot(self, kind: Literal["matrix", "tree"] = "matrix", ax: "Axes | None" = None) -> "Axes":
+        """Draw the structure with matplotlib, which comes with the `plot` extra.
+
+        Parameters
+        ----------
+        kind
+            "matrix" is the reordered DSM with its groups, overlaps and bus. "tree" is the compression tree or,
+            where nothing was compressed, the levels.
+        ax
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        Axes
+            The axes drawn on. `ax.figure.savefig(path)` saves the picture.
+        """
+        from dsmga.report.plots import plot_structure
+
+        return plot_structure(self, kind, ax)
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write one HTML file that works offline: the findings in words, a matrix to explore, and the evidence."""
+        from dsmga.report.page import write_report
+
+        write_report(path, self)
+
+    def __str__(self) -> str:
+        from dsmga.structure.text import summarize
+
+        return summarize(self)
+
+    def _repr_html_(self) -> str:
+        from dsmga.report.notebook import notebook_view
+
+        return notebook_view(self)
 
     def __repr__(self) -> str:
         counts = (len(self.names), "variable"), (len(self.groups), "group"), (len(self.levels), "level")

@@ -1,0 +1,1 @@
+"""Pictures, notebook views and the HTML report."""

@@ -1,0 +1,111 @@
+"""A structure's findings in words, for the terminal, the notebook and the report alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from dsmga.arrays import Group
+from dsmga.messages import counted, listing
+from dsmga.structure.core import Structure
+from dsmga.structure.records import Schema
+
+_PRINTED_BITS = 32
+
+
+def label(text: str, longest: int = 60) -> str:
+    r"""Return a user's text on one line, with control characters spelled out and a long middle left out.
+
+    >>> print(label("oil\npump"), label("abcdefghijklmnop", 11))
+    oil\npump abcd...mnop
+    """
+    if len(text) > longest:
+        kept = (longest - 3) // 2
+        text = f"{text[:kept]}...{text[-kept:]}"
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def members(structure: Structure, variables: Sequence[int], most: int = 12) -> str:
+    """List variables by name."""
+    return listing((label(structure.names[variable]) for variable in variables), most)
+
+
+def choice(structure: Structure, variable: int, gene: int) -> str:
+    """Return one of a variable's choices as the user wrote it."""
+    return str(gene) if structure.choices is None else structure.choices[variable][gene]
+
+
+def setting(structure: Structure, variables: Group, schema: Schema, most: int = 8) -> str:
+    """Write a schema in the order of its variables: as a string of bits, or as a list of the user's choices."""
+    if structure.choices is None:
+        return "".join(map(str, schema[:_PRINTED_BITS])) + "..." * (len(schema) > _PRINTED_BITS)
+    values = (label(choice(structure, *pair)) for pair in zip(variables, schema, strict=True))
+    return f"({listing(values, most)})"
+
+
+def is_clustering(structure: Structure) -> bool:
+    """Whether the structure is that of a given matrix, whose users speak of elements and modules."""
+    return any(source.kind == "matrix" for source in structure.evidence)
+
+
+def nouns(structure: Structure) -> tuple[str, str]:
+    """Return what to call a variable and a group."""
+    return ("element", "module") if is_clustering(structure) else ("variable", "group")
+
+
+def census(groups: Sequence[Group], noun: str) -> str:
+    """Count groups, and give the range of their sizes.
+
+    >>> census([(0, 1), (2, 3, 4)], "group")
+    '2 groups of 2 to 3'
+    """
+    sizes = sorted({len(group) for group in groups})
+    if not sizes:
+        return f"no {noun}s"
+    return f"{counted(len(groups), noun)} of {sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
+
+
+def memberships(structure: Structure) -> Counter[int]:
+    """Count the groups that each variable is in, leaving out the bus."""
+    bus = set(structure.bus)
+    return Counter(variable for group in structure.groups for variable in group if variable not in bus)
+
+
+def is_tangled(structure: Structure) -> bool:
+    """Whether most grouped variables are in several groups, so that the groups do not divide the problem."""
+    counts = memberships(structure)
+    return 2 * sum(count > 1 for count in counts.values()) > len(counts)
+
+
+def headline(structure: Structure) -> str:
+    """Say in a few sentences what was found."""
+    variable, group = nouns(structure)
+    sentences = [_of_groups(structure) if structure.groups else _of_no_groups(structure)]
+    if len(structure.levels) > 1:
+        sentences.append(f"The {group}s nest in {len(structure.levels)} levels.")
+    if structure.bus:
+        sentences.append(f"A bus of {counted(len(structure.bus), variable)} ties the rest together.")
+    if structure.irrelevant:
+        sentences.append(f"{counted(len(structure.irrelevant), variable)} showed no effect.")
+    return " ".join(sentences)
+
+
+def _of_groups(structure: Structure) -> str:
+    variable, group = nouns(structure)
+    counts, everything = memberships(structure), counted(len(structure.names), variable)
+    subject = f"{len(counts):,} of the {everything}" if len(counts) < len(structure.names) else f"The {everything}"
+    if len(structure.groups) == 1:
+        return f"{subject} form one {group}."
+    if is_tangled(structure):
+        overlapping = census(structure.groups, f"overlapping {group}")
+        return f"No clean groups: {subject[0].lower()}{subject[1:]} are woven together by {overlapping}."
+    if shared := sum(count > 1 for count in counts.values()):
+        return f"{subject} fall into {census(structure.groups, group)}, which share {counted(shared, variable)}."
+    return f"{subject} fall into {census(structure.groups, group)}."
+
+
+def _of_no_groups(structure: Structure) -> str:
+    everything = counted(len(structure.names), nouns(structure)[0])
+    if structure.links:
+        return f"No clean groups: {counted(len(structure.links), 'link')} showed among the {everything}."
+    if any(source.kind == "exact model" for source in structure.evidence):
+        return f"No interactions: each of the {everything} can be set on its own."
+    return f"No clean groups were found among the {everything}."
