@@ -18,7 +18,9 @@ class Effect(NamedTuple):
 class Interaction(NamedTuple):
     """How much more two variables do together than the sum of their parts.
 
-    `gate`, if set, is the one of the two without which the other has no effect.
+    `gate`, if set, is one of the two: the other showed an effect only with `gate` at the choice `gate_choice`.
+    `mutual` says that the same holds the other way round. Then the two work only together if `gate_choice` is
+    the solution's, and otherwise either one stands in for the other.
     """
 
     first: int
@@ -26,11 +28,42 @@ class Interaction(NamedTuple):
     size: float
     error: float = 0.0
     gate: int | None = None
+    gate_choice: int | None = None
+    mutual: bool = False
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """Effects and interactions around `solution`, in the units of the score."""
+    """Effects and interactions around `solution`, in the units of the score.
+
+    It covers the variables that differ from `baseline`, or all of them without one. Each of those is in
+    exactly one of `effects`, `inert`, `required` and `untested`.
+
+    Attributes
+    ----------
+    solution, score
+        The candidate, as choice indices, and its score.
+    maximized
+        Whether higher scores are better.
+    baseline, baseline_score
+        The starting point and its score, where there are such.
+    effects
+        The effects that stand out from rounding and noise, largest first.
+    interactions
+        The pairs whose joint effect is not the sum of their own, largest first.
+    independent
+        The pairs that were tested and showed no interaction.
+    untested
+        Variables that were not flipped, for lack of evaluations or because the flip is not feasible.
+    noise
+        The standard deviation of repeated scores.
+    inert
+        Variables whose flip showed no effect, or under noise none that stands out from it.
+    required
+        Variables whose flip made the evaluation fail.
+    modelled
+        Whether the figures were worked out from an exact model, not from flips made for the purpose.
+    """
 
     solution: Schema
     score: float
@@ -42,14 +75,17 @@ class Explanation:
     independent: tuple[tuple[int, int], ...] = ()
     untested: tuple[int, ...] = ()
     noise: float = 0.0
+    inert: tuple[int, ...] = ()
+    required: tuple[int, ...] = ()
+    modelled: bool = False
 
     def negated(self) -> "Explanation":
         """Return the same findings for the score with its sign flipped."""
         return replace(
             self,
-            score=-self.score,
+            score=0.0 - self.score,
             maximized=not self.maximized,
-            baseline_score=None if self.baseline_score is None else -self.baseline_score,
+            baseline_score=None if self.baseline_score is None else 0.0 - self.baseline_score,
             effects=tuple(effect._replace(size=-effect.size) for effect in self.effects),
             interactions=tuple(pair._replace(size=-pair.size) for pair in self.interactions),
         )
