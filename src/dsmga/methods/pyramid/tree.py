@@ -1,0 +1,145 @@
+"""The linkage tree of a population, as masks for mixing."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsmga.arrays import Genes, Ints
+from dsmga.kernels import kernel
+from dsmga.methods.base import HEARTBEAT, Step
+from dsmga.methods.pyramid.columns import Columns
+
+DENSE_UP_TO = 1_200
+"""The most kinds of variable that are clustered in one matrix."""
+
+CHUNK_CELLS = 1 << 20
+
+_CONDITIONS = 8
+_CLOSE = 0.8  # CGOMEA's lambda.
+_NEAREST = 4
+
+
+class Masks(NamedTuple):
+    """Sets of variables to copy together. Mask i is `members[spans[i, 0]:spans[i, 1]]`."""
+
+    members: Ints
+    spans: Ints
+    conditions: Ints
+    """For each mask, the outside variables that are closest to it, padded with -1."""
+
+    @classmethod
+    def of(cls, groups: Sequence[Sequence[int]]) -> "Masks":
+        edges = np.cumsum([0, *map(len, groups)])
+        members = np.array([variable for group in groups for variable in group], np.int64)
+        return cls(members, np.column_stack([edges[:-1], edges[1:]]), np.full((len(groups), _CONDITIONS), -1))
+
+    def joined(self, other: "Masks") -> "Masks":
+        return Masks(
+            np.concatenate([self.members, other.members]),
+            np.concatenate([self.spans, other.spans + len(self.members)]),
+            np.concatenate([self.conditions, other.conditions]),
+        )
+
+
+def linkage_tree(rows: Genes, rng: np.random.Generator) -> Step[Masks]:
+    """Cluster the variables by average linkage on normalised mutual information; yield only heartbeats.
+
+    Variables of one kind are never split, which is the filter of Goldman & Punch (2014).
+    """
+    columns = Columns.of(rows)
+    counts = np.bincount(columns.kinds)
+    by_kind, starts = np.argsort(columns.kinds, kind="stable"), np.cumsum(counts) - counts
+    parts = [np.arange(len(counts))] if len(counts) <= DENSE_UP_TO else (yield from _parts(columns))
+    masks = Masks.of([])
+    for part in parts:
+        kinds = rng.permutation(part)  # Small populations are full of ties.
+        similarity = columns.information(kinds, kinds, normalised=True)
+        masks = masks.joined(Masks(*_cluster(similarity, counts[kinds], starts[kinds], by_kind)))
+        if len(parts) > 1:
+            yield HEARTBEAT
+    return masks
+
+
+def _parts(columns: Columns) -> Step[list[Ints]]:
+    """Split the kinds into parts that fit one matrix each, keeping the closest neighbours together."""
+    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and few runs need it.
+
+    kinds = np.arange(len(columns.values))
+    nearest, closeness = np.empty((len(kinds), _NEAREST), np.int64), np.empty((len(kinds), _NEAREST))
+    step = max(1, CHUNK_CELLS // len(kinds))
+    for start in range(0, len(kinds), step):
+        chunk = kinds[start : start + step]
+        similarity = columns.information(chunk, kinds, normalised=True)
+        rows = np.arange(len(chunk))
+        similarity[rows, chunk] = -1
+        for rank in range(_NEAREST):
+            nearest[chunk, rank] = best = similarity.argmax(axis=1)
+            closeness[chunk, rank], similarity[rows, best] = similarity[rows, best], -1
+        yield HEARTBEAT
+    sets = DisjointSet(range(len(kinds)))
+    for edge in np.argsort(-closeness, axis=None, kind="stable").tolist():
+        first, second = edge // _NEAREST, nearest.item(edge)
+        if sets.subset_size(first) + sets.subset_size(second) <= DENSE_UP_TO:
+            sets.merge(first, second)
+    return [np.array(sorted(part)) for part in sets.subsets()]
+
+
+@kernel
+def _cluster(similarity: NDArray[np.float32], counts: Ints, starts: Ints, by_kind: Ints) -> tuple[Ints, Ints, Ints]:
+    """Build the tree by a chain of nearest neighbours. Leaf i holds `by_kind[starts[i]:][:counts[i]]`."""
+    leaves = len(counts)
+    to_leaf = similarity.copy()
+    weight, last, following = counts.copy(), np.arange(leaves), np.zeros(leaves, np.int64)
+    owner, chain, depth = np.arange(leaves), np.zeros(leaves, np.int64), 0
+    spans = np.zeros((2 * leaves - 1, 2), np.int64)
+    conditions = np.zeros((2 * leaves - 1, _CONDITIONS), np.int64)
+    for node in range(2 * leaves - 1):
+        a = node
+        if node >= leaves:
+            depth = max(depth, 1)  # A cluster goes by its lowest leaf, so leaf 0 can always start a chain.
+            while True:
+                a = chain[depth - 1]
+                b = chain[depth - 2] if depth > 1 else -1
+                nearest, closest = b, similarity[a, b] if depth > 1 else np.float32(-1)
+                for other in range(leaves):
+                    if similarity[a, other] > closest and other != a:
+                        nearest, closest = other, similarity[a, other]
+                if nearest == b:
+                    break
+                chain[depth] = nearest
+                depth += 1
+            a, b, depth = min(a, b), max(a, b), depth - 2
+            share = np.float32(weight[b] / (weight[a] + weight[b]))
+            for other in range(leaves):
+                to_leaf[a, other] += share * (to_leaf[b, other] - to_leaf[a, other])
+                if owner[other] == b:
+                    owner[other] = a
+                elif owner[other] == other and other != a:
+                    similarity[a, other] += share * (similarity[b, other] - similarity[a, other])
+                    similarity[other, a], similarity[other, b] = similarity[a, other], -1
+            similarity[a, b] = -1
+            following[last[a]], last[a] = b, last[b]
+            weight[a] += weight[b]
+        spans[node, 0], spans[node, 1] = a, weight[a]
+        top, found = 0.0, 0
+        for other in range(leaves):
+            if to_leaf[a, other] > top and owner[other] != a:
+                top = to_leaf[a, other]
+        for other in range(leaves):
+            if to_leaf[a, other] > _CLOSE * top and owner[other] != a and found < _CONDITIONS:
+                conditions[node, found] = by_kind[starts[other]]
+                found += 1
+        for spare in range(found, _CONDITIONS):
+            conditions[node, spare] = -1
+    members, place, leaf, filled = np.zeros(weight[0], np.int64), np.zeros(leaves, np.int64), 0, 0
+    for _ in range(leaves):
+        place[leaf] = filled
+        for at in range(counts[leaf]):
+            members[filled + at] = by_kind[starts[leaf] + at]
+        filled, leaf = filled + counts[leaf], following[leaf]
+    for node in range(len(spans)):
+        spans[node, 0] = place[spans[node, 0]]
+        spans[node, 1] += spans[node, 0]
+    return members, spans, conditions
