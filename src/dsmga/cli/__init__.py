@@ -1,0 +1,59 @@
+"""The `dsmga` command."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from dsmga import __version__
+from dsmga.messages import unknown
+
+# Each lives in the module of its name, which loads only when it is run.
+_COMMANDS = {
+    "solve": "Optimise a built-in problem, a problem file or a Python function.",
+    "tune": "Tune the switches of any program.",
+    "cluster": "Find the modules of a dependency structure matrix.",
+    "report": "Write a page that shows a structure or a run.",
+}
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _COMMANDS:
+            return getattr(import_module(f"dsmga.cli.{cmd_name}"), cmd_name)
+        if ctx.resilient_parsing or cmd_name.startswith("-"):
+            return None
+        ctx.fail(unknown("command", cmd_name, _COMMANDS))
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Run a command, and turn the errors that bad input raises into one message."""
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:  # As after `| head`; click ends quietly.
+            raise
+        except OSError as error:
+            raise click.ClickException(
+                f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            ) from None
+        except (ValueError, TypeError, ModuleNotFoundError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="dsmga", message="%(prog)s %(version)s")
+def main() -> None:
+    """Optimise functions of many switches in few evaluations, and see which switches interact.
+
+    Try: dsmga solve htrap:81
+    """

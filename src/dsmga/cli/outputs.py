@@ -1,0 +1,64 @@
+"""What a command writes: files that harm no input, and a standard output that holds only the answer."""
+
+import ctypes
+import json
+import math
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
+    """Before any work is done, refuse a file that can't be written or would overwrite another.
+
+    `outputs` gives each path by its flag. None stands for a flag that was not used.
+    """
+    taken = [(path, "an input") for path in inputs if path is not None]
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        for other, role in taken:
+            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+                raise ValueError(f"{flag} {path} would overwrite {role}. Give it a path of its own.")
+        if path.is_dir():
+            raise IsADirectoryError(f"{flag} {path} is a folder. Give it the name of a file.")
+        if not path.parent.is_dir():
+            raise FileNotFoundError(f"{flag} {path} is in a folder that does not exist. Create {path.parent} first.")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise PermissionError(f"{flag} {path} can't be written. Choose a place where you may write.")
+        taken.append((path, f"the file of {flag}"))
+
+
+def echo_json(document: Mapping[str, Any]) -> None:
+    """Print one object. JSON has no NaN or infinity, so those become null."""
+    click.echo(json.dumps(_finite(document), allow_nan=False, default=str))
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Divert what an objective prints, whether from Python, from a C library or from a child process."""
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
+        os.dup2(original, 1)
+        os.close(original)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

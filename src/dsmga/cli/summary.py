@@ -1,0 +1,76 @@
+"""Run a search for a command, and hand over its result however it ends."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import click
+
+from dsmga.cli.options import RunOptions
+from dsmga.cli.outputs import echo_json, stdout_to_stderr
+from dsmga.messages import counted
+from dsmga.result import Result
+from dsmga.structure.phrases import label
+from dsmga.structure.storage import to_document
+
+
+class Remarks(NamedTuple):
+    """What one command adds to the result: text that ends the summary, and fields for the JSON object."""
+
+    text: str = ""
+    fields: Mapping[str, Any] = {}
+
+
+def run_and_present(search: Callable[[], Result], options: RunOptions, remark: Callable[[Result], Remarks]) -> None:
+    """Print the result of `search` and write the files asked for, also after Ctrl-C or an error.
+
+    The command fails if no candidate got a score. A missed target is a regular end.
+    """
+    try:
+        with stdout_to_stderr():
+            result = search()
+    except BaseException as error:
+        if isinstance(partial := getattr(error, "result", None), Result) and partial.x is not None:
+            _present(partial, options, remark(partial))
+        raise
+    if result.x is None:
+        if options.as_json:
+            echo_json({**_fields(result), **remark(result).fields})
+        raise click.ClickException(result.message)
+    _present(result, options, remark(result))
+
+
+def _present(result: Result, options: RunOptions, remarks: Remarks) -> None:
+    try:
+        if options.as_json:
+            echo_json({**_fields(result), **remarks.fields})
+        else:
+            click.echo("\n\n".join(filter(None, [str(result.structure), _answer(result), remarks.text])))
+    finally:
+        for path, write in (options.save_structure, result.structure.save), (options.report, result.report):
+            if path is not None:
+                write(path)
+                click.echo(f"Wrote {shlex.quote(str(path))}", err=True)
+
+
+def _fields(result: Result) -> dict[str, Any]:
+    return {
+        "x": result.x if result.x is None or isinstance(result.x, Mapping) else result.x.tolist(),
+        **{name: getattr(result, name) for name in ("fun", "fun_error", "nfev", "success", "stop", "message")},
+        "direction": result.direction,
+        "failures": len(result.failures),
+        "structure": to_document(result.structure),
+    }
+
+
+def _answer(result: Result) -> str:
+    """Give `x` in full, since the terminal may hold its only copy, and the score last, where the eye lands."""
+    if isinstance(result.x, Mapping):
+        x = ", ".join(f"{label(name, 1000)}={label(str(value), 1000)}" for name, value in result.x.items())
+    else:
+        x = "".join(map(str, result.x.tolist()))
+    lines = [f"x = {x}"]
+    if result.failures:
+        lines.append(f"{len(result.failures):,} failed. The last: {result.failures[max(result.failures)]}")
+    score = f"{result.fun:.15g}" + f" ± {result.fun_error:.2g}" * bool(result.fun_error)
+    return "\n".join([*lines, f"Best score {score} after {counted(result.nfev, 'evaluation')}. {result.message}"])

@@ -1,0 +1,82 @@
+"""Check that every index in a structure from outside points at something."""
+
+from collections.abc import Sequence
+
+from dsmga.structure.core import Structure
+from dsmga.structure.explanation import Explanation
+from dsmga.structure.records import Schema
+
+
+def validate(structure: Structure) -> None:
+    """Raise a ValueError that names the first field at odds with `names` and `choices`."""
+    check = _Checker(structure)
+    check.groups("groups", structure.groups)
+    for height, level in enumerate(structure.levels):
+        check.groups(f"levels[{height}]", level)
+    check.variables("irrelevant", structure.irrelevant)
+    check.variables("bus", structure.bus)
+    for link in structure.links:
+        check.variables("links", link[:2])
+    for group, schemata in structure.schemata.items():
+        check.settings("schemata", group, *schemata)
+    for term in structure.terms:
+        check.settings("terms", term.variables, term.values)
+    check.candidate("base", structure.base)
+    for compression in structure.compressions:
+        check.settings("compressions", compression.variables, *compression.schemata)
+        if not compression.variables or not all(compression.children):
+            raise ValueError("compressions holds an empty set of variables.")
+        if not set().union(*compression.children) <= set(compression.variables):
+            raise ValueError(f"compressions has children outside their parent {list(compression.variables)!s:.60}.")
+    if structure.explanation is not None:
+        _validate_explanation(structure.explanation, check)
+
+
+def _validate_explanation(explanation: Explanation, check: "_Checker") -> None:
+    check.candidate("explanation.solution", explanation.solution)
+    check.candidate("explanation.baseline", explanation.baseline)
+    for effect in explanation.effects:
+        check.settings("explanation.effects", [effect.variable], (effect.other,))
+    for pair in explanation.interactions:
+        check.variables("explanation.interactions", pair[:2])
+        if pair.gate not in (None, pair.first, pair.second):
+            raise ValueError(f"explanation.interactions has the gate {pair.gate}, which is not one of its pair.")
+    for independent in explanation.independent:
+        check.variables("explanation.independent", independent)
+    check.variables("explanation.untested", explanation.untested)
+
+
+class _Checker:
+    def __init__(self, structure: Structure) -> None:
+        count = len(structure.names)
+        self._sizes = [2] * count if structure.choices is None else list(map(len, structure.choices))
+        if not count:
+            raise ValueError("names is empty.")
+        if len(self._sizes) != count or not all(self._sizes):
+            raise ValueError(f"choices must list at least one choice for each of the {count:,} names.")
+
+    def variables(self, field: str, variables: Sequence[int]) -> None:
+        for variable in variables:
+            if not 0 <= variable < len(self._sizes):
+                raise ValueError(f"{field} has the index {variable}, but names run from 0 to {len(self._sizes) - 1}.")
+        if len(set(variables)) < len(variables):
+            raise ValueError(f"{field} repeats a variable in {list(variables)!s:.60}.")
+
+    def groups(self, field: str, groups: Sequence[Sequence[int]]) -> None:
+        for group in groups:
+            self.variables(field, group)
+            if not group:
+                raise ValueError(f"{field} holds an empty group.")
+
+    def settings(self, field: str, variables: Sequence[int], *schemata: Schema) -> None:
+        self.variables(field, variables)
+        for schema in schemata:
+            if len(schema) != len(variables):
+                raise ValueError(f"{field} has {len(schema):,} values for {len(variables):,} variables.")
+            for variable, gene in zip(variables, schema, strict=True):
+                if not 0 <= gene < self._sizes[variable]:
+                    raise ValueError(f"{field} has the choice {gene} for variable {variable}, which lacks it.")
+
+    def candidate(self, field: str, schema: Schema | None) -> None:
+        if schema is not None:
+            self.settings(field, range(len(self._sizes)), schema)
