@@ -1,43 +1,171 @@
 """The one-call entry points: each is a short loop over an `Optimizer`."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
-import numpy as np
-
-from dsmga.optimizer import Optimizer
-from dsmga.optimizer.checks import checked_score, checked_scores
+from dsmga.evaluation.loop import run
+from dsmga.evaluation.options import Objective, Options, SearchOptions, check_keywords
+from dsmga.methods import Method
 from dsmga.result import Direction, Result
-from dsmga.space import SpaceLike
+from dsmga.space import Space, SpaceLike
+from dsmga.structure import Structure
 
 
-def maximize(f: Callable[[Any], Any], space: SpaceLike, **options: Any) -> Result:
-    """Search for the candidate with the highest score."""
-    return _run(f, space, "maximize", **options)
+def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[SearchOptions]) -> Result:
+    """Search for the candidate with the highest score, and learn which variables interact.
+
+    Parameters
+    ----------
+    f
+        The objective. It gets a copy of one candidate: an int64 array for bits, a dict for named choices.
+        It returns a number, or NaN or None if the candidate failed.
+    space
+        A number of bits, or a dict from each variable's name to the list of its choices. An IOHexperimenter
+        problem needs none.
+
+    Other Parameters
+    ----------------
+    method : str or Method, default "auto"
+        "auto", "pyramid", "dsmga++", "dsmga", "offline-density" or "offline-mdl", or a configured object such as
+        `dsmga.methods.DSMGAPlusPlus(population=500)`.
+    max_evaluations : int, optional
+        The budget. It is never exceeded, and is spent unless another limit or the end of the space comes first.
+    max_seconds : float, optional
+        The time after which no further evaluation starts.
+    target : float, optional
+        A score that is good enough. With none of these three limits, the method's convergence rule ends the run.
+    rng : int or numpy.random.Generator, optional
+        The seed. It and `batch_size` decide the run; `workers` and their timing never do.
+    vectorized : bool, default False
+        Whether `f` takes many candidates, as the rows of an array or a list of dicts, and returns a score for each.
+    workers : int, executor, Dask client or map, default 1
+        A number of processes (-1 for every core; needs the `workers` extra), or where else to call `f`.
+    batch_size : int, optional
+        How many candidates the method tries to offer at once. By default, the number of workers.
+    callback : callable, optional
+        Gets the `Result` so far after each batch, from the first score on. It ends the run by returning True or
+        raising StopIteration.
+    x0 : candidate, optional
+        The baseline. It is scored first, and the explanation is given as changes from it.
+    structure : Structure or list of groups, optional
+        What is already known of the interactions.
+    feasible : callable, optional
+        A cheap test of one candidate. Those that it rejects are never scored, and cost nothing.
+    journal : path, optional
+        A file that keeps every score as it arrives. The same call then resumes the run.
+    catch : exception type or types, optional
+        Exceptions of `f` that count as a failed candidate instead of ending the run.
+    timeout : float, optional
+        Seconds after which a candidate has failed. With a number of `workers`, even 1, `f` runs in a process that
+        is then ended. On your own executor the call is abandoned.
+    noisy : bool, optional
+        Whether the same candidate can score differently. By default, at most three repeats test for it.
+    explain : bool, default True
+        Whether up to a quarter of the budget measures why the best candidate is good.
+    progress : bool, optional
+        Whether to show a progress bar on standard error. By default, in terminals and notebooks.
+
+    Returns
+    -------
+    Result
+        The best candidate `x`, its score `fun`, the number of evaluations `nfev`, and the `structure`.
+
+    Notes
+    -----
+    Any exception that ends a run, Ctrl-C too, carries the best so far as `error.result`.
+
+    Examples
+    --------
+    >>> result = maximize(lambda x: x[:4].sum() - x[4:].sum(), 8, target=4, rng=0)
+    >>> result.x, result.fun
+    (array([1, 1, 1, 1, 0, 0, 0, 0]), 4.0)
+    """
+    check_keywords(options, SearchOptions.__annotations__)
+    return run(f, _space_of(f, space), "maximize", options)
 
 
-def minimize(f: Callable[[Any], Any], space: SpaceLike, **options: Any) -> Result:
-    """Search for the candidate with the lowest score."""
-    return _run(f, space, "minimize", **options)
+def minimize(f: Objective, space: SpaceLike | None = None, **options: Unpack[SearchOptions]) -> Result:
+    """Search for the candidate with the lowest score. The parameters and the result are those of `maximize`.
+
+    Examples
+    --------
+    >>> def size(setting):
+    ...     return {"-O1": 90, "-O2": 80, "-Os": 70}[setting["level"]] - 5 * setting["lto"]
+    >>> result = minimize(size, {"level": ["-O1", "-O2", "-Os"], "lto": [False, True]}, max_evaluations=20, rng=0)
+    >>> result.x, result.fun
+    ({'level': '-Os', 'lto': True}, 65.0)
+    """
+    check_keywords(options, SearchOptions.__annotations__)
+    return run(f, _space_of(f, space), "minimize", options)
 
 
-def _run(
-    f: Callable[[Any], Any],
-    space: SpaceLike,
-    direction: Direction,
-    vectorized: bool = False,
-    progress: bool | None = None,
-    **options: Any,
-) -> Result:
-    optimizer = Optimizer(space, direction, **options)
-    while requests := optimizer.take():
-        if vectorized:
-            batch = optimizer.space.decode_rows(np.array([request.genes for request in requests]))
-            for request, score in zip(requests, checked_scores(f(batch), len(requests)), strict=True):
-                optimizer.record(request, score)
-            continue
-        for request in requests:
-            optimizer.record(request, checked_score(f(optimizer.space.decode(request.genes))))
-            if optimizer.ended:
-                break
-    return optimizer.result
+def discover(
+    f: Objective,
+    space: SpaceLike | None = None,
+    method: str | Method | None = None,
+    *,
+    direction: Direction = "maximize",
+    **options: Unpack[Options],
+) -> Structure:
+    """Learn which variables interact, and stop as soon as that is known, even with budget left.
+
+    Parameters
+    ----------
+    f, space, method, **options
+        As for `maximize`, without `target` and `explain`.
+    direction
+        Whether higher or lower scores are better. Methods that learn from good candidates need to know.
+
+    Examples
+    --------
+    >>> discover(lambda x: 3 * x[0] * x[1] + x[2] * x[3] * x[4] + x[5:].sum(), 20, rng=0).groups
+    ((0, 1), (2, 3, 4))
+    """
+    check_keywords(options, [*Options.__annotations__, "method", "direction"])
+    return _structure_of(run(f, _space_of(f, space), direction, {**options, "method": method, "discovery": True}))
+
+
+def explain(
+    f: Objective, space: SpaceLike | None, x: Any, *, direction: Direction = "maximize", **options: Unpack[Options]
+) -> Structure:
+    """Measure, by flipping variables of the solution `x`, what each one and each pair contributes to its score.
+
+    Parameters
+    ----------
+    f, space, **options
+        As for `maximize`, without `method`, `target` and `explain`. With a baseline `x0`, it is the changes from
+        `x0` that are measured. What `max_evaluations` leaves no room for is marked as untested.
+    x
+        Any candidate.
+    direction
+        Whether higher or lower scores are better.
+
+    Examples
+    --------
+    >>> structure = explain(lambda x: 3 * x[0] * x[1] + x[2], 3, [1, 1, 1])
+    >>> structure.relation(0, 1), structure.relation(0, 2)
+    ('interacts', 'independent')
+    """
+    from dsmga.methods.explaining import Explain
+
+    check_keywords(options, [*Options.__annotations__, "direction"])
+    variables, x0 = _space_of(f, space), options.get("x0")
+    variables.encode(x, "The solution x")
+    method = Explain(baseline=None if x0 is None else tuple(variables.encode(x0, "x0").tolist()))
+    return _structure_of(run(f, variables, direction, {**options, "method": method, "x0": x, "discovery": True}))
+
+
+def _structure_of(result: Result) -> Structure:
+    """A structure has no status, so a run that scored nothing must not pass for one that found nothing."""
+    if result.x is None:
+        error = ValueError(f"Nothing could be measured. {result.message}")
+        error.result = result  # type: ignore[attr-defined]
+        raise error
+    return result.structure
+
+
+def _space_of(f: Objective, space: SpaceLike | None) -> Space:
+    if not callable(f):
+        raise TypeError(f"The objective is {f!r:.80}. Pass a function that scores a candidate, and then the space.")
+    if space is None and (space := getattr(getattr(f, "meta_data", None), "n_variables", None)) is None:
+        raise TypeError("The space is missing. After the objective, pass a number of bits or a dict of choices.")
+    return Space(space)

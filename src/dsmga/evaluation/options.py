@@ -1,0 +1,118 @@
+"""The keywords of a run, and the scorer that they ask for."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from typing import Any, TypedDict
+
+import numpy as np
+
+from dsmga.evaluation.processes import ProcessScorer
+from dsmga.evaluation.scorers import DaskScorer, ExecutorScorer, MapScorer, Scorer, size_of, usable_cores
+from dsmga.evaluation.task import Task
+from dsmga.messages import unknown
+from dsmga.methods import Method
+from dsmga.optimizer.checks import checked_count, checked_number
+from dsmga.result import Result
+
+Objective = Callable[[Any], Any]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every entry point takes. `maximize` describes them."""
+
+    max_evaluations: int | None
+    max_seconds: float | None
+    rng: int | np.random.Generator | None
+    vectorized: bool
+    workers: Any
+    callback: Callable[[Result], object] | None
+    batch_size: int | None
+    x0: Any
+    structure: Any
+    feasible: Callable[[Any], bool] | None
+    journal: str | PathLike[str] | None
+    catch: type[BaseException] | Iterable[type[BaseException]]
+    timeout: float | None
+    noisy: bool | None
+    progress: bool | None
+
+
+class SearchOptions(Options, total=False):
+    """The keywords of `maximize` and `minimize`."""
+
+    method: str | Method | None
+    target: float | None
+    explain: bool | None
+
+
+_LOOP_KEYWORDS = {"vectorized", "workers", "callback", "journal", "catch", "timeout", "progress"}
+_ELSEWHERE = {
+    "seed": "rng",
+    "random_state": "rng",
+    "n_jobs": "workers",
+    "budget": "max_evaluations",
+    "n_trials": "max_evaluations",
+    "maxiter": "max_evaluations",
+    "maxfev": "max_evaluations",
+    "disp": "progress",
+    "verbose": "progress",
+}
+"""What other libraries call our keywords: spelling alone would find no near match."""
+
+
+def check_keywords(options: Mapping[str, Any], known: Iterable[str]) -> None:
+    names = list(known)
+    for name in options:
+        if name not in names:
+            raise TypeError(unknown("keyword", name, names) if name not in _ELSEWHERE else _renamed(name))
+    if (callback := options.get("callback")) is not None and not callable(callback):
+        raise TypeError(f"callback is {callback!r}. Pass a function that takes the result so far.")
+
+
+def optimizer_settings(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keywords that were given and that `Optimizer` takes."""
+    return {name: value for name, value in options.items() if name not in _LOOP_KEYWORDS and value is not None}
+
+
+def scorer_for(objective: Objective, options: Mapping[str, Any]) -> Scorer:
+    """Return the scorer that the keywords ask for. It starts no process before its first call."""
+    workers, timeout = options.get("workers"), options.get("timeout")
+    timeout = None if timeout is None or timeout == np.inf else checked_number("timeout", timeout, positive=True)
+    width = None if options.get("batch_size") is None else checked_count("batch_size", options["batch_size"])
+    task = Task(objective, bool(options.get("vectorized")), _checked_catch(options.get("catch")))
+    singly = timeout is not None or (options.get("journal") is not None and not task.vectorized)
+    if workers is None or (isinstance(workers, Integral) and not isinstance(workers, bool)):
+        count = _process_count(1 if workers is None else int(workers))
+        return Scorer(task) if count == 1 and timeout is None else ProcessScorer(task, count, timeout, singly=singly)
+
+    task = replace(task, abandon_after=timeout)
+    client = getattr(workers, "_client", workers)  # A Dask executor would by default merge our repeats into one.
+    if hasattr(client, "get_executor"):
+        return DaskScorer(task, client, width, singly=singly)
+    if hasattr(workers, "submit"):
+        return ExecutorScorer(task, workers, size_of(workers) or width or usable_cores(), singly=singly)
+    if callable(workers):
+        return MapScorer(task, workers, width, singly=singly)
+    raise TypeError(
+        f"workers is {workers!r}. Pass a number of processes, a concurrent.futures executor, a Dask client, "
+        "or a map such as pool.map."
+    )
+
+
+def _renamed(name: str) -> str:
+    return f"Unknown keyword {name!r}. Did you mean {_ELSEWHERE[name]!r}?"
+
+
+def _process_count(workers: int) -> int:
+    if workers < 1 and workers != -1:
+        raise ValueError(f"workers is {workers}. Pass at least 1, or -1 for every core.")
+    return usable_cores() if workers == -1 else workers
+
+
+def _checked_catch(catch: Any) -> tuple[type[BaseException], ...]:
+    kinds = () if catch is None else tuple(catch) if isinstance(catch, Iterable) else (catch,)
+    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+        raise TypeError(f"catch is {catch!r}. Pass exception types, such as catch=(ValueError, OSError).")
+    return kinds

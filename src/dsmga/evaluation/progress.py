@@ -1,0 +1,53 @@
+"""The progress bar."""
+
+import math
+import sys
+
+from tqdm import tqdm
+
+from dsmga.evaluation.batch import Outcome
+from dsmga.optimizer import Optimizer, Request
+
+
+def has_audience() -> bool:
+    """Whether standard error is a terminal or a notebook's cell."""
+    return sys.stderr is not None and (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel"))
+
+
+class Progress:
+    """Shows the evaluations so far, the best score seen and the number of failures, on standard error."""
+
+    def __init__(self, optimizer: Optimizer) -> None:
+        archive = optimizer.archive
+        self._sign = 1.0 if optimizer.direction == "maximize" else -1.0
+        self._best, self._failed = archive.best_score, int((archive.scores == -math.inf).sum())
+        self._bar = tqdm(
+            total=optimizer.limits.evaluations,
+            initial=len(archive),
+            unit=" evaluations",
+            file=sys.stderr,
+            miniters=1,
+            dynamic_ncols=True,
+        )
+        self._describe()
+
+    def hear(self, position: int, request: Request, outcome: Outcome) -> None:
+        self.count(outcome.score)
+
+    def count(self, score: float) -> None:
+        gain = self._sign * score
+        if gain > self._best:
+            self._best = gain
+            self._describe()
+        elif not gain > -math.inf:
+            self._failed += 1
+            self._describe()
+        self._bar.update()
+
+    def close(self) -> None:
+        self._bar.close()
+
+    def _describe(self) -> None:
+        parts = [f"best seen {self._sign * self._best + 0.0:.8g}"] * (self._best > -math.inf)
+        parts += [f"{self._failed:,} failed"] * (self._failed > 0)
+        self._bar.set_postfix_str(", ".join(parts), refresh=False)
