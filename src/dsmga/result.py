@@ -64,6 +64,14 @@ class Result:
             self._structure = self._structure()
         return self._structure
 
+    @property
+    def verdict(self) -> str:
+        """The best score and what it cost, in words."""
+        error = f" ± {self.fun_error:.2g}" if self.fun_error else ""
+        digits = 6 if self.fun_error else 12
+        score = "No score" if self.x is None else f"Best score {self.fun:.{digits}g}{error}"
+        return f"{score} after {counted(self.nfev, 'evaluation')}"
+
     def plot(self, kind: Literal["progress", "effects"] = "progress", ax: "Axes | None" = None) -> "Axes":
         """Draw the run with matplotlib, which comes with the `plot` extra.
 
@@ -94,14 +102,8 @@ class Result:
         return {**vars(self), "_structure": self.structure}
 
     def __str__(self) -> str:
-        spent = counted(self.nfev, "evaluation")
-        if self.x is None:
-            return f"No score after {spent}. {self.message}"
-        error = f" ± {self.fun_error:.2g}" if self.fun_error else ""
-        return (
-            f"Best score {self.fun:.12g}{error} after {spent}. {self.message}\n"
-            f"x = {_abridged(self.x)}\n{headline(self.structure)}"
-        )
+        opening = f"{self.verdict}. {self.message}"
+        return opening if self.x is None else f"{opening}\nx = {_abridged(self.x)}\n{headline(self.structure)}"
 
     def _repr_html_(self) -> str:
         from dsmga.report.notebook import notebook_view

@@ -92,14 +92,18 @@ class Structure:
                 matrix[column, row] = weight
         return matrix
 
+    @property
+    def complete(self) -> bool:
+        """Whether every pair without a link is known to be independent, as after an exact model."""
+        return any(source.kind in ("exact model", "matrix") for source in self.evidence)
+
     def relation(self, first: int | str, second: int | str) -> Literal["interacts", "independent", "untested"]:
         """Say what is known of two variables, given by name or index."""
         low, high = sorted((self._index(first), self._index(second)))
         if (low, high) in self._linked_pairs:
             return "interacts"
-        complete = any(source.kind in ("exact model", "matrix") for source in self.evidence)
         tested = self.explanation is not None and (low, high) in self.explanation.independent
-        return "independent" if complete or tested else "untested"
+        return "independent" if self.complete or tested else "untested"
 
     def negated(self) -> "Structure":
         """Return the same findings for the score with its sign flipped."""
@@ -128,14 +132,14 @@ class Structure:
 
         return extend(self, n)
 
-    def plot(self, kind: Literal["matrix", "tree"] = "matrix", ax: "Axes | None" = None) -> "Axes":
+    def plot(self, kind: Literal["matrix", "tree", "effects"] = "matrix", ax: "Axes | None" = None) -> "Axes":
         """Draw the structure with matplotlib, which comes with the `plot` extra.
 
         Parameters
         ----------
         kind
             "matrix" is the reordered DSM with its groups, overlaps and bus. "tree" is the compression tree or,
-            where nothing was compressed, the levels.
+            where nothing was compressed, the levels. "effects" is the explanation, as in `Result.plot`.
         ax
             Where to draw. By default, on a new figure.
 

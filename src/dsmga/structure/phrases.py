@@ -14,13 +14,15 @@ _PRINTED_BITS = 32
 def label(text: str, longest: int = 60) -> str:
     r"""Return a user's text on one line, with control characters spelled out and a long middle left out.
 
-    >>> print(label("oil\npump"), label("abcdefghijklmnop", 11))
-    oil\npump abcd...mnop
+    >>> print(label("oil\npump\a"), label("abcdefghijklmnop", 11))
+    oil pump\x07 abcd...mnop
     """
     if len(text) > longest:
         kept = (longest - 3) // 2
         text = f"{text[:kept]}...{text[-kept:]}"
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    if text.isprintable():
+        return text
+    return "".join(one if one.isprintable() else " " if one.isspace() else ascii(one)[1:-1] for one in text)
 
 
 def members(structure: Structure, variables: Sequence[int], most: int = 12) -> str:
@@ -30,7 +32,7 @@ def members(structure: Structure, variables: Sequence[int], most: int = 12) -> s
 
 def choice(structure: Structure, variable: int, gene: int) -> str:
     """Return one of a variable's choices as the user wrote it."""
-    return str(gene) if structure.choices is None else structure.choices[variable][gene]
+    return str(gene) if structure.choices is None else structure.choices[variable][gene] or '""'
 
 
 def setting(structure: Structure, variables: Group, schema: Schema, most: int = 8) -> str:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from dsmga.arrays import Group
 from dsmga.messages import counted, listing
 from dsmga.structure.core import Structure
+from dsmga.structure.explanation_text import describe
 from dsmga.structure.phrases import census, headline, is_tangled, label, members, nouns, setting
 from dsmga.structure.records import Schema
 from dsmga.structure.tree import Block, blocks, roots
@@ -34,8 +35,6 @@ def summarize(structure: Structure) -> str:
     }
     paragraphs = [_wrapped(headline(structure), "")]
     if structure.explanation is not None:
-        from dsmga.structure.explanation_text import describe
-
         paragraphs.append(describe(structure))
     paragraphs += ["\n".join([title, *map(_wrapped, lines)]) for title, lines in sections.items() if lines]
     return "\n\n".join(paragraphs)

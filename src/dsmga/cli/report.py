@@ -1,0 +1,39 @@
+"""`dsmga report`: a page from a saved structure or a journal."""
+
+from pathlib import Path
+
+import click
+
+from dsmga.cli.options import INPUT_FILE, OUTPUT_FILE
+from dsmga.cli.outputs import check_outputs
+
+_SQLITE = b"SQLite format 3\0"
+
+
+@click.command()
+@click.argument("file", type=INPUT_FILE)
+@click.option("-o", "--output", type=OUTPUT_FILE, help="Where to write the page.  [default: FILE, ending in .html]")
+def report(file: Path, output: Path | None) -> None:
+    """Write one HTML page, which works offline, of a structure or a run.
+
+    FILE is a saved structure, or a journal. The journal's run may still be going.
+    """
+    from dsmga.report.page import OPENING
+    from dsmga.structure import Structure
+
+    page = output or file.with_suffix(".html")
+    check_outputs({"--output": page}, [file])
+    if output is None and page.exists() and not _starts_with(page, OPENING.encode()):
+        raise FileExistsError(f"{page} exists, and is not a dsmga report. Say where to write with --output.")
+    if _starts_with(file, _SQLITE):
+        from dsmga.evaluation.reading import read_result
+
+        read_result(file).report(page)
+    else:
+        Structure.load(file).report(page)
+    click.echo(f"Wrote {page}")
+
+
+def _starts_with(path: Path, opening: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(opening)) == opening

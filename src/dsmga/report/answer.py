@@ -1,0 +1,106 @@
+"""The part of a page that gives the answer, and says why it works."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from dsmga.messages import counted
+from dsmga.report import palette
+from dsmga.report.effects import Bar, effect_bars, interaction_bars, term_bars
+from dsmga.report.markup import Markup, joined, table, tag
+from dsmga.result import Result
+from dsmga.structure import Structure
+from dsmga.structure.explanation_text import sentences
+from dsmga.structure.phrases import choice, headline, is_clustering, is_tangled, label, members
+
+_OPEN_SETTINGS = 12
+_OPEN_BITS = 1024
+_OPEN_BARS = 12
+_LONGEST = 200
+
+
+def answer(structure: Structure, result: Result | None) -> Markup | None:
+    """Show the solution: first what it changes in the baseline, if there is one, and then all of it."""
+    found = structure.explanation
+    values = _solution(structure, result)
+    if values is None:
+        return None
+    if structure.choices is None:
+        whole, short = tag("p", tag("code", "".join(values)), class_="bits"), len(values) <= _OPEN_BITS
+    else:
+        rows = [[label(text, _LONGEST) for text in row] for row in zip(structure.names, values, strict=True)]
+        whole, short = table(("Variable", "Setting"), rows), len(values) <= _OPEN_SETTINGS
+    folded = tag("details", tag("summary", f"The whole solution: {counted(len(values), 'variable')}"), whole)
+    if found is None or found.baseline is None:
+        return whole if short else folded
+    before = _texts(structure, found.baseline)
+    changes = [
+        (label(name, _LONGEST), label(old, _LONGEST), tag("b", label(new, _LONGEST)))
+        for name, old, new in zip(structure.names, before, values, strict=True)
+        if old != new
+    ]
+    if not changes:
+        return joined(tag("p", "Keep the baseline as it is."), folded)
+    listed = tag("div", table(("Variable", "From", "To"), changes), class_="scroll")
+    return joined(tag("p", f"Make {counted(len(changes), 'change')} to the baseline:"), listed, folded)
+
+
+def why(structure: Structure, most: int) -> Markup:
+    """Give the explanation in sentences and bars or, without one, say what follows from the structure."""
+    if (found := structure.explanation) is None:
+        return tag("p", headline(structure), " ", meaning(structure))
+    return joined(
+        tag("ul", [tag("li", label(sentence, 2000)) for sentence in sentences(structure)]),
+        _bars("Setting", "Its effect on the score", effect_bars(structure, found, most)),
+        _bars("Pair", "Beyond the sum of its parts", interaction_bars(structure, found, most)),
+    )
+
+
+def meaning(structure: Structure) -> str:
+    """Say what a reader can do with the groups."""
+    if is_clustering(structure):
+        return "Elements are tied more closely within a module than between modules." if structure.groups else ""
+    if is_tangled(structure):
+        return "No part can be settled alone, since a variable's best setting depends on its neighbours."
+    if len(structure.levels) > 1:
+        return "Settle each small group as a whole, then treat it as one variable in the level above."
+    if structure.groups:
+        return "Set a group's variables together: changing one of them alone can mislead."
+    return ""
+
+
+def set_apart(structure: Structure, most: int) -> list[Markup]:
+    """Name the bus, and the variables that showed no effect."""
+    kinds = ("Bus: ", structure.bus), ("No effect showed: ", structure.irrelevant)
+    return [tag("p", tag("b", title), members(structure, variables, most)) for title, variables in kinds if variables]
+
+
+def largest_terms(structure: Structure, most: int) -> Markup | None:
+    """Show the model's largest terms."""
+    return _bars("Settings that leave the base point together", "Term", term_bars(structure, most))
+
+
+def _solution(structure: Structure, result: Result | None) -> list[str] | None:
+    if result is not None and result.x is not None:
+        return [str(value) or '""' for value in (result.x.values() if isinstance(result.x, Mapping) else result.x)]
+    return structure.explanation and _texts(structure, structure.explanation.solution)
+
+
+def _texts(structure: Structure, genes: Iterable[int]) -> list[str]:
+    return [choice(structure, variable, gene) for variable, gene in enumerate(genes)]
+
+
+def _bars(subject: str, measure: str, bars: Sequence[Bar]) -> Markup | None:
+    if not bars:
+        return None
+    longest = max(abs(bar.size) for bar in bars) or 1.0
+    rows = []
+    for bar in bars:
+        colour = palette.VERMILLION if bar.helps is False else palette.BLUE
+        style = f"display:inline-block;height:.7em;width:{12 * abs(bar.size) / longest:.2f}em;background:{colour}"
+        figure = f"{bar.size:+,.6g}" if not bar.error else f"{bar.size:+,.3g} ± {bar.error:.2g}"
+        verdict = {True: " helps", False: " hurts", None: ""}[bar.helps]
+        rows.append((bar.label, figure, joined(tag("span", style=style), tag("small", verdict))))
+    header = subject, measure, ""
+    rest = tag(
+        "details", tag("summary", f"The next {len(rows) - _OPEN_BARS:,}"), table(header, rows[_OPEN_BARS:], "bars")
+    )
+    return joined(table(header, rows[:_OPEN_BARS], "bars"), rest if len(rows) > _OPEN_BARS else None)

@@ -1,0 +1,114 @@
+"""The tree, a run's progress and its effects, drawn with matplotlib."""
+
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from dsmga.messages import counted
+from dsmga.report import palette
+from dsmga.report.axes import axes_or_new, name_positions, set_labels, set_title, size_in_points
+from dsmga.report.dendrogram import Dendrogram
+from dsmga.report.effects import Bar, effect_bars, interaction_bars, term_bars
+from dsmga.report.layout import Layout
+from dsmga.report.progress import Progress
+from dsmga.result import Result
+from dsmga.structure import Structure
+from dsmga.structure.phrases import headline, label
+
+_EFFECTS, _INTERACTIONS = 20, 8
+_COLOURS = {True: palette.BLUE, False: palette.VERMILLION, None: palette.BLUE}
+
+
+def draw_tree(layout: Layout, ax: Axes | None) -> Axes:
+    """Draw the hierarchy. Where there is room, each block shows its level."""
+    tree = Dendrogram(layout)
+    ax = axes_or_new(ax, min(12.0, max(6.5, 4 + layout.size / 8)), min(6.5, 2.6 + 0.4 * len(tree.captions)))
+    width, height = size_in_points(ax)
+    pitch = 0.85 * width / max(1, layout.size)
+    ax.add_collection(LineCollection(tree.edges, color=palette.GREY, linewidth=min(1.2, 0.25 + pitch / 12), zorder=1))
+    if pitch >= 3:
+        ax.scatter(range(layout.size), [0] * layout.size, s=min(5.0, pitch / 2) ** 2, color=palette.INK, zorder=2)
+    diameters = [min(14.0, max(1.5, 0.7 * pitch * len(block.variables))) for block in tree.nodes]
+    places = list(tree.nodes.values())
+    areas = [diameter**2 for diameter in diameters]
+    ax.scatter([x for x, _ in places], [y for _, y in places], s=areas, color=palette.BLUE, linewidths=0, zorder=2)
+    for block, place, diameter in zip(tree.nodes, places, diameters, strict=True):
+        if diameter >= 11:
+            ax.text(*place, str(block.level), color="white", fontsize=8, ha="center", va="center_baseline")
+    margin = 0.5 + layout.size / 100
+    ax.set(xlim=(-margin, layout.size - 1 + margin), ylim=(-0.15, len(tree.captions) - 0.6))
+    name_positions(ax.xaxis, layout, layout.size, 0.85 * width)
+    captions = tree.spaced_captions(max(2, int(height / 14)))
+    ax.yaxis.tick_right()
+    set_labels(ax.yaxis, list(captions), list(captions.values()), 9)
+    ax.grid(axis="y", color="#e6e9ec", linewidth=0.6)
+    ax.set_axisbelow(True)
+    ax.spines[:].set_visible(False)
+    set_title(ax, headline(layout.structure))
+    return ax
+
+
+def draw_progress(result: Result, ax: Axes | None) -> Axes:
+    """Draw a sample of all scores, the best so far, and the failures."""
+    ax, progress = axes_or_new(ax, 7, 4), Progress(result)
+    area = 12 if len(progress.samples) < 400 else 4
+    ax.scatter(progress.samples, progress.sample_scores, area, palette.GREY, alpha=0.6, linewidths=0, label="scores")
+    ax.step(progress.steps, progress.step_scores, where="post", color=palette.BLUE, label=progress.step_label)
+    if result.fun_error:
+        ax.axhline(result.fun, color=palette.ORANGE, linestyle="--", label="the answer, measured afresh")
+    if len(progress.failures):
+        floor = [0.02] * len(progress.failures)
+        ax.plot(
+            progress.failures, floor, "|", color=palette.VERMILLION, label="failed", transform=ax.get_xaxis_transform()
+        )
+    ax.set(xlabel="evaluations", xlim=(0, 1.01 * max(1, result.nfev)), ylim=progress.limits)
+    ax.set_ylabel(f"score ({'higher' if result.direction == 'maximize' else 'lower'} is better)")
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(loc="lower right" if result.direction == "maximize" else "upper right", fontsize=8)
+    set_title(ax, result.verdict)
+    return ax
+
+
+def draw_effects(structure: Structure, ax: Axes | None) -> Axes:
+    """Draw the measured effects and interactions or, without an explanation, the model's largest terms."""
+    singles, pairs, title = _chosen_bars(structure)
+    bars = singles + pairs
+    ax = axes_or_new(ax, 8, 1.5 + 0.25 * max(3, len(bars)))
+    places = [*range(len(singles)), *range(len(singles) + 1, len(bars) + 1)]
+    sizes, errors = [bar.size for bar in bars], [bar.error for bar in bars]
+    drawn = ax.barh(
+        places, sizes, 0.7, color=[_COLOURS[bar.helps] for bar in bars], xerr=errors if any(errors) else None
+    )
+    for patch in drawn.patches[len(singles) :]:
+        patch.set(hatch="////", edgecolor="white", linewidth=0)
+    ax.bar_label(drawn, [f"{size:+.4g}" for size in sizes], padding=3, fontsize=8)
+    ax.axvline(0, color=palette.INK, linewidth=0.8)
+    set_labels(ax.yaxis, places, [label(bar.label, 64) for bar in bars], 9)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.15)
+    ax.set(xlabel="effect on the score", ylim=(max(places, default=0) + 0.7, -0.7))
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    kinds = (
+        (any(bar.helps for bar in bars), Patch(color=palette.BLUE, label="helps")),
+        (any(bar.helps is False for bar in bars), Patch(color=palette.VERMILLION, label="hurts")),
+        (pairs, Patch(facecolor=palette.GREY, edgecolor="white", hatch="////", label="pair, beyond\nits two parts")),
+    )
+    if legend := [patch for present, patch in kinds if present]:
+        ax.legend(handles=legend, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
+    set_title(ax, title)
+    return ax
+
+
+def _chosen_bars(structure: Structure) -> tuple[list[Bar], list[Bar], str]:
+    if (found := structure.explanation) is not None:
+        singles, pairs = effect_bars(structure, found, _EFFECTS), interaction_bars(structure, found, _INTERACTIONS)
+        title = "What the solution owes to each setting" if singles or pairs else "No effect showed"
+        if len(found.effects) > _EFFECTS:
+            title += f": the largest {_EFFECTS} of {len(found.effects):,}"
+        return singles, pairs, title + (f" ({len(found.untested):,} untested)" if found.untested else "")
+    if bars := term_bars(structure, _EFFECTS):
+        return bars, [], f"The largest of the model's {counted(len(structure.terms), 'term')}"
+    return [], [], "No effects were measured. dsmga.explain(f, space, result.x) measures them."

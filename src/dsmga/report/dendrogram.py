@@ -1,0 +1,56 @@
+"""Where everything lies in the picture of a hierarchy, after Figs. 7 and 8 of Yu & Goldberg (2006)."""
+
+from statistics import fmean
+
+from dsmga.messages import counted
+from dsmga.report.layout import Layout
+from dsmga.structure.phrases import nouns
+from dsmga.structure.tree import Block, blocks
+
+Point = tuple[float, float]
+
+
+class Dendrogram:
+    """Variables lie at height 0, in the matrix's order. Each generation that compressed, or each level, is a row.
+
+    Attributes
+    ----------
+    nodes
+        Each block's place, children first.
+    edges
+        The lines from blocks to their children and to their own variables.
+    captions
+        What to write beside each row, from height 0 up.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        structure, position = layout.structure, layout.position.tolist()
+        found = blocks(structure)
+        stages = sorted({_stage(block) for block in found})
+        height = {stage: row for row, stage in enumerate(stages, 1)}
+        self.nodes: dict[Block, Point] = {}
+        self.edges: list[tuple[Point, Point]] = []
+        for block in found:
+            below = [self.nodes[child] for child in block.children]
+            below += [(position[variable], 0) for variable in block.own_variables]
+            self.nodes[block] = fmean(x for x, _ in below), height[_stage(block)]
+            self.edges += [(self.nodes[block], point) for point in below]
+        self.captions = [counted(layout.size, nouns(structure)[0])]
+        if structure.compressions:
+            self.captions += [_generation_caption(stage, structure.lengths) for stage in stages]
+        else:
+            self.captions += [f"level {stage}" for stage in stages]
+
+    def spaced_captions(self, most: int) -> dict[int, str]:
+        """Return at most `most` captions by height, evenly spaced and with the top one among them."""
+        step = -(-len(self.captions) // most)
+        return {row: self.captions[row] for row in range(len(self.captions) - 1, -1, -step)}
+
+
+def _stage(block: Block) -> int:
+    return block.level if block.generation is None else block.generation
+
+
+def _generation_caption(generation: int, lengths: tuple[int, ...]) -> str:
+    length = f", length {lengths[min(generation, len(lengths) - 1)]:,}" if lengths else ""
+    return f"generation {generation}{length}"

@@ -1,0 +1,59 @@
+"""What a score owes to each variable and pair, as labelled bars."""
+
+import heapq
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dsmga.messages import listing
+from dsmga.structure import Explanation, Structure
+from dsmga.structure.phrases import choice, label
+
+
+class Bar(NamedTuple):
+    """A change of score. `helps` is None where it is not known which direction is better."""
+
+    label: str
+    size: float
+    error: float
+    helps: bool | None
+
+
+def effect_bars(structure: Structure, found: Explanation, most: int) -> list[Bar]:
+    """Return the largest effects of single variables: each setting, against the choice that it was compared with."""
+    bars = []
+    for variable, other, size, error in heapq.nlargest(most, found.effects, key=lambda effect: abs(effect.size)):
+        text = _assigned(structure, variable, found.solution[variable])
+        if structure.choices is not None and len(structure.choices[variable]) > 2:
+            text += f", not {label(choice(structure, variable, other), 30)}"
+        bars.append(Bar(text, size, error, (size > 0) == found.maximized))
+    return bars
+
+
+def interaction_bars(structure: Structure, found: Explanation, most: int) -> list[Bar]:
+    """Return the largest interactions: what two settings do beyond the sum of what each does alone."""
+    return [
+        Bar(
+            _together(structure, ((one, found.solution[one]) for one in (pair.first, pair.second))),
+            pair.size,
+            pair.error,
+            (pair.size > 0) == found.maximized,
+        )
+        for pair in heapq.nlargest(most, found.interactions, key=lambda pair: abs(pair.size))
+    ]
+
+
+def term_bars(structure: Structure, most: int) -> list[Bar]:
+    """Return the model's largest terms, other than its constant."""
+    terms = heapq.nlargest(most, (term for term in structure.terms if term.variables), key=lambda term: abs(term.size))
+    return [
+        Bar(_together(structure, zip(variables, values, strict=True)), size, 0.0, None)
+        for variables, values, size in terms
+    ]
+
+
+def _assigned(structure: Structure, variable: int, gene: int) -> str:
+    return f"{label(structure.names[variable], 40)} = {label(choice(structure, variable, gene), 30)}"
+
+
+def _together(structure: Structure, settings: Iterable[tuple[int, int]]) -> str:
+    return listing((_assigned(structure, *pair) for pair in settings), 5)

@@ -1,0 +1,97 @@
+"""Where everything lies in the reordered matrix. Plots, notebook views and the report all draw from this."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain, product
+from typing import NamedTuple
+
+import numpy as np
+
+from dsmga.arrays import Floats, Group, Ints
+from dsmga.report.ordering import arrange
+from dsmga.structure import Structure
+from dsmga.structure.phrases import is_tangled, memberships
+
+_MOST_PIECES = 3
+
+
+class Box(NamedTuple):
+    """A rectangle of cells."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+
+
+class Layout:
+    """A structure in positions: `order[p]` is the variable at position p, and `position` is the inverse.
+
+    `rows`, `columns` and `weights` are the linked cells in positions, each undirected pair once.
+    """
+
+    def __init__(self, structure: Structure) -> None:
+        self.structure, self.size = structure, len(structure.names)
+        rows, columns, self.weights = _linked_cells(structure)
+        self.order = arrange(structure, rows, columns)
+        self.position = np.argsort(self.order)
+        self.rows, self.columns = self.position[rows], self.position[columns]
+        self.tangled = is_tangled(structure)
+
+    @cached_property
+    def group_boxes(self) -> list[Box]:
+        """The groups' outlines. An overlap may cut a group into pieces; in a tangle, pieces would only be clutter."""
+        return self._boxes(self.structure.groups, 1 if self.tangled else _MOST_PIECES)
+
+    @cached_property
+    def level_boxes(self) -> list[Box]:
+        """The outlines of the levels' blocks, other than the groups."""
+        groups = set(self.structure.groups)
+        return self._boxes(dict.fromkeys(one for one in chain(*self.structure.levels) if one not in groups), 1)
+
+    @cached_property
+    def shared(self) -> list[int]:
+        """The positions of variables that are in several groups, where that is the exception."""
+        counts = {} if self.tangled else memberships(self.structure)
+        return [int(self.position[variable]) for variable, count in counts.items() if count > 1]
+
+    def binned(self, most: int, first: int | None = None) -> tuple[Floats, int]:
+        """Return an image of at most `most` pixels a side, and the cells to a pixel's side.
+
+        A pixel holds its strongest link, or NaN. `first` restricts the image to that many variables.
+        """
+        size = first or self.size
+        step = max(1, -(-size // most))
+        image = np.full((-(-size // step),) * 2, np.nan)
+        inside = np.maximum(self.rows, self.columns) < size
+        rows, columns, weights = self.rows[inside] // step, self.columns[inside] // step, self.weights[inside]
+        if not self.structure.directed:
+            rows, columns, weights = np.r_[rows, columns], np.r_[columns, rows], np.r_[weights, weights]
+        np.fmax.at(image, (rows, columns), np.abs(weights))
+        negative = image[rows, columns] == -weights
+        image[rows[negative], columns[negative]] = weights[negative]
+        return image, step
+
+    def _boxes(self, groups: Iterable[Group], most_pieces: int) -> list[Box]:
+        position, bus = self.position.tolist(), set(self.structure.bus)
+        boxes = []
+        for group in groups:
+            places = {position[variable] for variable in group if variable not in bus}
+            starts = sorted(place for place in places if place - 1 not in places)
+            if len(starts) <= most_pieces:
+                ends = sorted(place + 1 for place in places if place + 1 not in places)
+                pieces = [(start, end - start) for start, end in zip(starts, ends, strict=True)]
+                boxes += [Box(top, left, height, width) for (top, height), (left, width) in product(pieces, repeat=2)]
+        return boxes
+
+
+def _linked_cells(structure: Structure) -> tuple[Ints, Ints, Floats]:
+    """Return the links, and the measured interactions that they lack."""
+    measured = structure.explanation.interactions if structure.explanation else ()
+    triples = chain(structure.links, ((pair.first, pair.second, abs(pair.size)) for pair in measured))
+    table = np.fromiter(chain.from_iterable(triples), np.float64).reshape(-1, 3)
+    pairs = table[:, :2].astype(np.int64)
+    if not structure.directed:
+        pairs.sort(axis=1)
+    _, kept = np.unique(pairs[:, 0] * len(structure.names) + pairs[:, 1], return_index=True)
+    return pairs[kept, 0], pairs[kept, 1], np.nan_to_num(table[kept, 2])

@@ -1,0 +1,41 @@
+"""What a notebook shows of a result or a structure: a short view with no scripts, which notebooks may strip."""
+
+from dsmga.report.answer import answer, set_apart, why
+from dsmga.report.evidence import sources
+from dsmga.report.layout import Layout
+from dsmga.report.markup import Markup, table, tag
+from dsmga.report.svg import thumbnail
+from dsmga.result import Result
+from dsmga.structure import Structure
+from dsmga.structure.phrases import headline, label, members, nouns, setting
+
+_ROWS = 10
+
+
+def notebook_view(structure: Structure, result: Result | None = None) -> str:
+    """Return the answer, the explanation, a small matrix beside the first groups, and the evidence."""
+    pictured = [thumbnail(Layout(structure)) if structure.links or structure.groups else None, _groups(structure)]
+    return tag(
+        "div",
+        result and tag("p", tag("b", f"{result.verdict}. "), label(result.message, 2000)),
+        answer(structure, result),
+        structure.explanation and why(structure, _ROWS),
+        tag("p", headline(structure)),
+        tag("div", pictured, style="display:flex;flex-wrap:wrap;gap:1.5em;align-items:flex-start"),
+        set_apart(structure, 30),
+        sources(structure),
+        class_="tex2jax_ignore mathjax_ignore",
+        style="overflow-wrap:anywhere",
+    )
+
+
+def _groups(structure: Structure) -> Markup | None:
+    if not structure.groups:
+        return None
+    rows = []
+    for number, group in enumerate(structure.groups[:_ROWS], 1):
+        leading = " or ".join(setting(structure, group, schema) for schema in structure.schemata.get(group, ())[:2])
+        rows.append((str(number), members(structure, group), leading))
+    if rest := len(structure.groups) - len(rows):
+        rows.append(("", f"and {rest:,} more", ""))
+    return table((nouns(structure)[1].capitalize(), "Members", "Leading settings" if structure.schemata else ""), rows)

@@ -1,0 +1,48 @@
+"""A run's history, thinned to what a picture can show."""
+
+import numpy as np
+
+from dsmga.arrays import Ints
+from dsmga.result import Result
+
+_MOST_POINTS = 2000
+
+
+class Progress:
+    """Evaluations count from 1. `limits` is the range of scores worth showing, or None if nothing scored.
+
+    Attributes
+    ----------
+    samples, sample_scores
+        Evenly spread evaluations that scored.
+    steps, step_scores
+        The best score so far: each improvement, and the last evaluation.
+    failures
+        Evenly spread evaluations that failed.
+    """
+
+    def __init__(self, result: Result) -> None:
+        history, sign = result.history, 1 if result.direction == "maximize" else -1
+        scored = np.flatnonzero(np.isfinite(history))
+        self.samples = _thinned(scored) + 1
+        self.sample_scores = history[self.samples - 1]
+        self.failures = _thinned(np.flatnonzero(np.isnan(history))) + 1
+        # Under noise the best draw is luck, and the reported score is a fresh mean.
+        self.step_label = "luckiest so far" if result.fun_error else "best so far"
+        best = np.maximum.accumulate(sign * history[scored])
+        improved = _thinned(np.flatnonzero(np.diff(best, prepend=-np.inf) > 0))
+        self.steps = np.append(scored[improved] + 1, [len(history)] * bool(len(scored)))
+        self.step_scores = sign * np.append(best[improved], best[-1:])
+        self.limits: tuple[float, float] | None = None
+        if len(scored):
+            gains = sign * history[scored]
+            top, usual, worst = best[-1], np.quantile(gains, 0.1, method="lower"), gains.min()
+            # A few huge penalties would flatten everything else into one line.
+            bottom = usual if top - worst > 10 * (top - usual) > 0 else worst
+            margin = 0.05 * (top - bottom) or 0.05 * abs(top) or 1.0
+            low, high = sorted((sign * (bottom - margin), sign * (top + margin)))
+            self.limits = float(low), float(high)
+
+
+def _thinned(indices: Ints) -> Ints:
+    return indices[np.linspace(0, len(indices) - 1, min(len(indices), _MOST_POINTS)).astype(np.int64)]
