@@ -36,11 +36,11 @@ class Batch:
         self,
         optimizer: Optimizer,
         requests: list[Request],
+        known: Mapping[int, Outcome],
+        listeners: list[Listener],
         *,
         window: int,
         vectorized: bool,
-        listeners: list[Listener],
-        known: Mapping[int, Outcome],
     ) -> None:
         self._optimizer, self._requests, self._listeners = optimizer, requests, listeners
         self._window, self._vectorized = window, vectorized

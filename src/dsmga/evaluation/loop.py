@@ -1,13 +1,18 @@
 """The loop between an optimizer and the objective."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from dsmga.evaluation.batch import Batch, Listener
+from dsmga.evaluation.database import open_to_write
+from dsmga.evaluation.journal import Journal, Recorder
 from dsmga.evaluation.options import Objective, optimizer_settings, scorer_for
 from dsmga.evaluation.progress import Progress, has_audience
+from dsmga.evaluation.reading import stored_result
+from dsmga.evaluation.resuming import OpenWork, Resumption
 from dsmga.evaluation.scorers import Scorer
 from dsmga.evaluation.task import Task
 from dsmga.optimizer import Optimizer, Request
@@ -17,51 +22,87 @@ from dsmga.space import Space
 
 
 def run(objective: Objective, space: Space, direction: Direction, options: Mapping[str, Any]) -> Result:
+    """Carry out a whole run with the keywords of `maximize`."""
+    given = optimizer_settings(options)
     with closing(scorer_for(objective, options)) as scorer:
-        settings = {"batch_size": scorer.workers} | optimizer_settings(options)
-        optimizer = Optimizer(space, direction, **settings)
-        with carrying_result(optimizer):
-            drive(optimizer, scorer, settings["batch_size"], options)
-            return optimizer.result
+        if options.get("journal") is None:
+            settings: dict[str, Any] = {"batch_size": scorer.workers, **given}
+            optimizer = Optimizer(space, direction, **settings)
+            with _carrying(lambda: optimizer.result):
+                return _drive(optimizer, scorer, int(settings["batch_size"]), options)
+        path = Path(options["journal"]).expanduser()
+        with open_to_write(path) as database:
+            journal = Journal(path, database)
+            resumption = Resumption(journal, space, direction, scorer)
+            with _carrying(lambda: stored_result(journal, space)):
+                optimizer, width, leg, work = resumption.resume(given)
+            del resumption  # It holds every stored evaluation.
+            if leg is None:
+                return _with_findings(optimizer.result, stored_result(journal, space))
+            recorder = Recorder(journal, leg, optimizer)
+            with _carrying(lambda: optimizer.result, recorder.snapshot):
+                result = _drive(optimizer, scorer, int(width), options, recorder, work)
+                recorder.snapshot(result)
+                return result
 
 
 @contextmanager
-def carrying_result(optimizer: Optimizer) -> Iterator[None]:
+def _carrying(best_so_far: Callable[[], Result], keep: Callable[[Result], None] | None = None) -> Iterator[None]:
     """Give any exception the best so far, as `error.result`."""
     try:
         yield
     except BaseException as error:
-        interrupted = isinstance(error, KeyboardInterrupt)
-        message = "Interrupted." if interrupted else f"Stopped by {type(error).__name__}."
-        result = replace(optimizer.result, stop="error", success=False, message=message)
-        error.result = result  # type: ignore[attr-defined]
+        message = "Interrupted." if isinstance(error, KeyboardInterrupt) else f"Stopped by {type(error).__name__}."
+        # Whatever fails here, such as the same full disk, must not hide what ended the run.
+        with suppress(Exception):
+            result = replace(best_so_far(), stop="error", success=False, message=message)
+            object.__setattr__(error, "result", result)
+            if keep is not None:
+                keep(result)
         raise
 
 
-def drive(optimizer: Optimizer, scorer: Scorer, width: int, options: Mapping[str, Any]) -> None:
-    """Score what the optimizer asks for, until it is done."""
-    callback, shown = options.get("callback"), options.get("progress")
-    plain = type(scorer) is Scorer and scorer.task == Task(scorer.task.objective) and width == 1
+def _with_findings(result: Result, stored: Result) -> Result:
+    """Add to the result of a leg that had nothing to do what earlier ones found."""
+    if stored.fun_error:
+        result = replace(result, x=stored.x, fun=stored.fun, fun_error=stored.fun_error)
+    return replace(result, _structure=stored.structure)
+
+
+def _drive(
+    optimizer: Optimizer,
+    scorer: Scorer,
+    width: int,
+    options: Mapping[str, Any],
+    recorder: Recorder | None = None,
+    work: OpenWork | None = None,
+) -> Result:
+    """Finish `work`, and then score what the optimizer asks for until it is done."""
+    callback, shown, task = options.get("callback"), options.get("progress"), scorer.task
+    plain = type(scorer) is Scorer and task == Task(task.objective) and width == 1 and recorder is None
+    requests, known = work or OpenWork([], {})
     with ExitStack() as stack:
-        listeners: list[Listener] = []
+        listeners: list[Listener] = [] if recorder is None else [recorder.hear]
         progress = None
         if has_audience() if shown is None else shown:
-            progress = stack.enter_context(closing(Progress(optimizer)))
+            progress = stack.enter_context(closing(Progress(optimizer, known.values())))
             listeners.append(progress.hear)
-        while requests := optimizer.take():
+        while requests := requests or optimizer.take():
             if plain:
-                _score_plainly(optimizer, requests, scorer.task.objective, progress)
+                _score_plainly(optimizer, requests, task.objective, progress)
             else:
                 window = len(requests) if scorer.takes_whole_batches else width
-                batch = Batch(
-                    optimizer, requests, window=window, vectorized=scorer.task.vectorized, listeners=listeners, known={}
-                )
+                batch = Batch(optimizer, requests, known, listeners, window=window, vectorized=task.vectorized)
                 try:
+                    if recorder is not None:
+                        recorder.before_batch()
                     scorer.score(batch)
                 finally:
                     batch.settle()
             if callback is not None and optimizer.archive.best is not None and _says_stop(callback, optimizer.result):
                 optimizer.stop("callback", "Stopped by the callback.")
+            requests, known = [], {}
+    return optimizer.result
 
 
 def _score_plainly(

@@ -69,6 +69,8 @@ def check_keywords(options: Mapping[str, Any], known: Iterable[str]) -> None:
             raise TypeError(unknown("keyword", name, names) if name not in _ELSEWHERE else _renamed(name))
     if (callback := options.get("callback")) is not None and not callable(callback):
         raise TypeError(f"callback is {callback!r}. Pass a function that takes the result so far.")
+    if not isinstance(journal := options.get("journal"), str | PathLike | None) or journal == "":
+        raise TypeError(f"journal is {journal!r}. Pass the path of a file.")
 
 
 def optimizer_settings(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,9 @@
 
 import math
 import sys
+from collections.abc import Collection
 
+import numpy as np
 from tqdm import tqdm
 
 from dsmga.evaluation.batch import Outcome
@@ -17,13 +19,15 @@ def has_audience() -> bool:
 class Progress:
     """Shows the evaluations so far, the best score seen and the number of failures, on standard error."""
 
-    def __init__(self, optimizer: Optimizer) -> None:
+    def __init__(self, optimizer: Optimizer, unrecorded: Collection[Outcome]) -> None:
         archive = optimizer.archive
         self._sign = 1.0 if optimizer.direction == "maximize" else -1.0
-        self._best, self._failed = archive.best_score, int((archive.scores == -math.inf).sum())
+        gains = np.append(archive.scores, [self._sign * outcome.score for outcome in unrecorded])
+        scored = gains[gains > -math.inf]
+        self._best, self._failed = float(scored.max(initial=-math.inf)), len(gains) - len(scored)
         self._bar = tqdm(
             total=optimizer.limits.evaluations,
-            initial=len(archive),
+            initial=len(gains),
             unit=" evaluations",
             file=sys.stderr,
             miniters=1,

@@ -159,6 +159,9 @@ def _table(title: str, given: dict[str, Any]) -> Iterator[Variable]:
             "or under [switches], [choices] or [environment], and starting values under [baseline]."
         )
     names = _words(table.get("names", title), f"The names of [{title}]")
+    forms = [table[key] for key in ("on", "off", "argument") if table.get(key)]
+    if len(names) > 1 and not all("{name}" in str(form) for form in forms):
+        raise ValueError(f'The arguments of [{title}] lack {{name}}. Write them as in on = "-f{{name}}".')
     variables = (_variable(name, table) for name in names)
     if isinstance(table.get("baseline"), list) and "choices" not in table:
         on = set(_words(table.pop("baseline"), f"The baseline of [{title}]"))
@@ -185,6 +188,8 @@ def _variable(name: str, table: dict[str, Any]) -> Variable:
     if table.keys() & {"on", "off"}:
         words = [_filled(table.get("on" if on else "off", []), name, str(int(on))) for on in values]
         texts = [" ".join(each) for each in words]
+        if len(set(words)) < len(set(values)):
+            raise ValueError(f"{name!r} passes the same whether it is on or off. Make the two differ.")
     elif "argument" in table:
         words = [_filled(table["argument"], name, text) for text in texts]
         if len(set(words)) < len(set(texts)):

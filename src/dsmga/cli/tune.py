@@ -1,0 +1,194 @@
+"""`dsmga tune`: tune any program, with no Python written."""
+
+import re
+import shlex
+import shutil
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import click
+
+from dsmga.cli.options import INPUT_FILE, RunOptions, run_options
+from dsmga.cli.summary import Remarks, run_and_present
+from dsmga.evaluation.command import Command
+from dsmga.evaluation.command_line import CommandLine
+from dsmga.evaluation.database import set_aside
+from dsmga.evaluation.space_file import read_space
+from dsmga.evaluation.task import EvaluationFailed
+from dsmga.messages import counted
+from dsmga.result import Result
+
+DEFAULT_EVALUATIONS = 300
+_FAILURES_SHOWN = 3
+
+_FORMAT = """\b
+SPACE is a TOML file. A list gives a variable's choices; true or false makes a switch:
+  level = ["-O1", "-O2", "-Os"]   # flags are passed as they are; "" passes nothing
+  threads = [1, 2, 4]             # other values as --threads=2
+  cache = false                   # --cache or nothing; false is its baseline
+  switches = ["lto", "strip"]     # more switches, without a baseline
+
+\b
+A table says how a variable is passed, or many that are alike:
+  [jobs]
+  choices = [1, 2, 4]
+  argument = ["-j", "{value}"]    # or: env = "OMP_NUM_THREADS"
+  [flags]
+  names = ["inline", "gcse", "web"]
+  on = "-f{name}"
+  off = "-fno-{name}"
+  baseline = "unset"              # a third choice that passes nothing; or list those on: ["gcse"]
+Variables may also stand under [switches] or [choices], or under [environment] to be passed by that.
+
+\b
+The baseline is scored first, and the answer is pruned to the changes from it that matter:
+  [baseline]
+  level = "-O2"                   # what is not named is off, or at its first choice
+If the baseline is what the program does by itself, put `omit_baseline = true` on the first line.
+Only the changes are then passed.
+
+\b
+In COMMAND:
+  {NAME}     the value of that variable, also inside an argument; a plain switch is 1 or 0
+  {}         the arguments of all other variables; without it, they go at the end
+  {scratch}  an empty folder for this evaluation alone, also in $TMPDIR; write your files there
+  {{NAME}}   the text {NAME} itself; other braces are left alone
+It runs in the current folder, without a shell. A non-zero exit, a time-out or no number is a failure.
+
+\b
+Example:
+  dsmga tune flags.toml -- sh -c 'cc -Os "$@" -c a.c -o $TMPDIR/a.o && wc -c <$TMPDIR/a.o'
+"""
+
+
+class _Tune(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Without `--`, a flag of the program such as --seed would silently be taken for ours."""
+        if "--" not in args and not {"-h", "--help"} & set(args) and not ctx.resilient_parsing:
+            ctx.fail("Put -- before the command to run, as in: dsmga tune space.toml -- ./program")
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_Tune, epilog=_FORMAT, no_args_is_help=True)
+@click.argument("space", type=INPUT_FILE)
+@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
+@click.option("--minimize/--maximize", default=True, help="Which scores are better.  [default: minimize]")
+@click.option("--pattern", metavar="REGEX", help="Read the score from the last match, or from its first group.")
+@click.option("--time", "timed", is_flag=True, help="Take the run time, in seconds, as the score.")
+@click.option("--fresh", is_flag=True, help="Start anew, and keep the old journal under another name.")
+@run_options
+def tune(
+    space: Path,
+    command: tuple[str, ...],
+    minimize: bool,
+    pattern: str | None,
+    timed: bool,
+    fresh: bool,
+    options: RunOptions,
+) -> None:
+    """Find the switches and choices of SPACE that give COMMAND its best score, and say which ones matter.
+
+    The score is the last number that COMMAND prints on standard output. Unless you give --max-evaluations or
+    --max-seconds, the budget is 300 evaluations. Each is kept in a journal, by default SPACE's name with .journal in
+    the current folder, so the same line resumes a run.
+    """
+    if timed and pattern is not None:
+        raise click.UsageError("--time and --pattern each say what the score is. Give one of them.")
+    options = replace(options, keywords={"journal": Path(f"{space.stem}.journal"), **options.keywords})
+    options.check_outputs(space)
+    line, keywords = CommandLine(command, read_space(space)), dict(options.keywords)
+    if "{" not in command[0] and shutil.which(command[0]) is None:
+        raise FileNotFoundError(_not_found(command[0]))
+    timeout = keywords.pop("timeout", None)
+    program = Command(line, pattern=_compiled(pattern), timed=timed, timeout=timeout, on_failure=_failure_printer())
+    journal = keywords["journal"]
+    if fresh and journal.exists():
+        click.echo(f"The old journal is now {set_aside(journal)}.", err=True)
+    if stored := _evaluations_to_resume(journal):
+        click.echo(f"Resuming {journal}, which holds {counted(stored, 'evaluation')}.", err=True)
+    elif "max_seconds" not in keywords:
+        keywords.setdefault("max_evaluations", DEFAULT_EVALUATIONS)
+
+    def search() -> Result:
+        from dsmga import api  # It loads Numba, which --help must not wait for.
+
+        with ThreadPoolExecutor(keywords.pop("workers", 1)) as threads, closing(program), _ending_gently():
+            optimise = api.minimize if minimize else api.maximize
+            choices, x0 = line.space.choices, line.space.baseline
+            return optimise(program, choices, x0=x0, workers=threads, catch=EvaluationFailed, **keywords)
+
+    run_and_present(search, options, lambda result: _remarks(result, line, journal))
+
+
+def _not_found(program: str) -> str:
+    if Path(program).is_file():
+        local = program if "/" in program else f"./{program}"
+        return f"{program} cannot be run as it is. Write {local} and make it executable, or name its interpreter first."
+    if " " in program:
+        return f"There is no program {program!r}. Leave out the quotes around the command, or write sh -c before it."
+    return f"There is no program {program!r}. Check its name, or give its path."
+
+
+def _compiled(pattern: str | None) -> re.Pattern[str] | None:
+    try:
+        return None if pattern is None else re.compile(pattern, re.MULTILINE)
+    except re.error as error:
+        raise ValueError(f"--pattern is not a regular expression: {error}. Write it as in 'time: (\\S+)'.") from None
+
+
+def _failure_printer() -> Callable[[str], None]:
+    """Show the first failures as they happen, so that a broken command is noticed at once."""
+    numbers = count(1)
+
+    def show(cause: str) -> None:
+        from tqdm import tqdm
+
+        if (number := next(numbers)) <= _FAILURES_SHOWN:
+            last = "\nFurther failures are only counted; the journal keeps their causes." * (number == _FAILURES_SHOWN)
+            tqdm.write(f"An evaluation failed. {cause}{last}", file=sys.stderr)
+
+    return show
+
+
+def _evaluations_to_resume(journal: Path) -> int:
+    from dsmga.evaluation.reading import read_result
+
+    with suppress(OSError, ValueError):  # The run itself says what is wrong with the file.
+        if (stored := read_result(journal)).x is not None:
+            return stored.nfev
+    return 0
+
+
+@contextmanager
+def _ending_gently() -> Iterator[None]:
+    """Treat a plain `kill` or a closed terminal like Ctrl-C, since neither reaches the commands' process groups."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _remarks(result: Result, line: CommandLine, journal: Path) -> Remarks:
+    if result.x is None:
+        return Remarks(fields={"journal": str(journal)})
+    fields = {"journal": str(journal), "command": line.to_paste(result.x)}
+    if result.stop == "error":
+        lines = [f"The same line resumes the run from {shlex.quote(str(journal))}.", "The best command so far:"]
+    else:
+        lines = [f"For a page of this run: dsmga report {shlex.quote(str(journal))}", "The best command:"]
+    if (baseline := line.space.baseline) is None:
+        return Remarks("\n".join([*lines, fields["command"]]), fields)
+    changes = {name: value for name, value in result.x.items() if repr(value) != repr(baseline[name])}
+    lines[-1] = f"{lines[-1].removesuffix(':')}, with {counted(len(changes), 'change')} from the baseline:"
+    return Remarks("\n".join([*lines, fields["command"]]), {**fields, "changes": changes})

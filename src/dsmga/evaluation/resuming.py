@@ -1,0 +1,192 @@
+"""Bring an optimizer to where its journal ends: by replaying the last leg, or by starting a new one."""
+
+import math
+import time
+import warnings
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dsmga import __version__
+from dsmga.evaluation.batch import Outcome, outcomes_of
+from dsmga.evaluation.command import Command
+from dsmga.evaluation.identity import describe_method, describe_run, difference, restore_method
+from dsmga.evaluation.journal import Entry, Journal, Leg, Packing
+from dsmga.evaluation.recheck import change_in_objective
+from dsmga.evaluation.scorers import Scorer
+from dsmga.optimizer import Optimizer, Request
+from dsmga.optimizer.checks import checked_seed
+from dsmga.result import Direction
+from dsmga.space import Space
+
+_INHERITED = ("rng", "batch_size", "noisy", "explain")
+_LIMITS = ("max_evaluations", "max_seconds", "target")
+
+
+class OpenWork(NamedTuple):
+    """A batch that was taken, and those of its outcomes that are known, by index."""
+
+    requests: list[Request]
+    known: dict[int, Outcome]
+
+
+class Resumed(NamedTuple):
+    """`leg` is None if the stored evaluations leave a new one nothing to do."""
+
+    optimizer: Optimizer
+    width: int
+    leg: Leg | None
+    work: OpenWork | None = None
+
+
+class Resumption:
+    """One attempt to continue the run in a journal. A refusal leaves the journal as it was."""
+
+    def __init__(self, journal: Journal, space: Space, direction: Direction, scorer: Scorer) -> None:
+        self._journal, self._space, self._direction, self._scorer = journal, space, direction, scorer
+        self._packing = Packing(space, journal.path)
+        self._entries, self._last = list(journal.entries()), journal.last_leg()
+        objective = scorer.task.objective
+        self._run = describe_run(space, direction, objective.identity if isinstance(objective, Command) else None)
+        self._fastest = math.inf
+        stored = journal.fact("run")
+        mismatch = stored and difference(stored, self._run)
+        if all(math.isnan(entry.outcome.score) for entry in self._entries):
+            # Failures alone are not worth keeping once the user may have mended their cause.
+            if mismatch or not self._entries or self._stop() not in (None, "error") or self._first_scores_now():
+                journal.clear()
+                self._entries, self._last = [], None
+        elif mismatch:
+            raise self._refusal(f"{mismatch}.")
+
+    def resume(self, given: dict[str, Any]) -> Resumed:
+        """`given` holds the keywords of `Optimizer` that the user did not omit."""
+        settings = self._completed(given)
+        optimizer = Optimizer(self._space, self._direction, **settings)
+        sign = 1.0 if self._direction == "maximize" else -1.0
+        if change := change_in_objective(self._entries, sign, settings.get("noisy"), self._rescore):
+            raise self._refusal(f"the objective has changed: {change}")
+        self._journal.set_fact("run", self._run)
+        described = self._described(settings, optimizer)
+        last = self._last
+        if last and self._continues(last, described) and (work := self._replay(optimizer, last, settings)) is not None:
+            self._warn_of_idle_workers(given, settings["batch_size"])
+            return Resumed(optimizer, settings["batch_size"], last._replace(settings=described), work)
+        if "batch_size" not in given:
+            settings["batch_size"] = max(settings["batch_size"], self._scorer.workers)
+        return self._new_leg(settings)
+
+    def _completed(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Take what the user omitted from the last leg."""
+        settings = dict(given)
+        if self._last is not None and (stored := self._last.settings)["discovery"] == given.get("discovery", False):
+            names = [*_INHERITED]
+            if not given.keys() & _LIMITS:
+                names += _LIMITS
+            elif "max_seconds" not in given or len(self._entries) < (stored["max_evaluations"] or 0):
+                names.append("max_evaluations")  # But more time is not held to a budget that is spent.
+            settings = {name: stored[name] for name in names if stored[name] is not None} | given
+            if "method" not in given:
+                settings["method"] = restore_method(stored["method"])
+            if "x0" not in given and stored["x0"] is not None:
+                settings["x0"] = self._space.decode(np.array(stored["x0"], np.uint8))
+        return {"batch_size": self._scorer.workers, **settings, "rng": checked_seed(settings.get("rng"))}
+
+    def _described(self, settings: dict[str, Any], optimizer: Optimizer) -> dict[str, Any]:
+        return {
+            "version": __version__,
+            "rng": settings["rng"],
+            "method": describe_method(optimizer.method),
+            "batch_size": int(settings["batch_size"]),
+            "max_evaluations": optimizer.limits.evaluations,
+            "max_seconds": optimizer.limits.seconds,
+            "target": float(settings["target"]) if "target" in settings else None,
+            "x0": self._space.encode(settings["x0"]).tolist() if "x0" in settings else None,
+            "noisy": bool(settings["noisy"]) if "noisy" in settings else None,
+            "explain": bool(settings.get("explain", True)),
+            "discovery": settings.get("discovery", False),
+        }
+
+    def _continues(self, leg: Leg, described: dict[str, Any]) -> bool:
+        """Whether the settings that steer a search are the leg's. The rest shows in a replay."""
+        steering = described.keys() - {"version", "target", "max_seconds"}
+        if described["max_evaluations"] is None:
+            steering.add("max_seconds")
+            if described["max_seconds"] is not None and (leg.planned_evaluations is None or self._stop() == "time"):
+                return False  # Further time needs a plan of its own.
+        return all(described[name] == leg.settings[name] for name in steering)
+
+    def _replay(self, optimizer: Optimizer, leg: Leg, settings: dict[str, Any]) -> OpenWork | None:
+        """Feed a leg its stored scores, and return its last batch; or None if it asks for other candidates."""
+        optimizer.planned_evaluations, optimizer.limits.deadline = leg.planned_evaluations, math.inf
+        self._teach(optimizer, (entry for entry in self._entries if entry.leg < leg.number), settings)
+        entries = deque(entry for entry in self._entries if entry.leg == leg.number)
+        work = OpenWork([], {})
+        while entries:
+            if len(work.known) < len(work.requests):
+                return None
+            for index, request in enumerate(work.requests):
+                optimizer.record(request, *work.known[index])
+            start, work = len(optimizer.archive), OpenWork(optimizer.take(), {})
+            if not work.requests:
+                return None
+            while entries and (index := entries[0].position - start) < len(work.requests):
+                if index < 0 or entries[0].packed != self._packing.pack(work.requests[index].genes):
+                    return None
+                work.known[index] = entries.popleft().outcome
+        optimizer.limits.deadline = time.monotonic() + (optimizer.limits.seconds or math.inf)
+        return work
+
+    def _new_leg(self, settings: dict[str, Any]) -> Resumed:
+        optimizer, width = Optimizer(self._space, self._direction, **settings), settings["batch_size"]
+        optimizer.limits.deadline = math.inf
+        self._teach(optimizer, self._entries, settings)
+        seconds = optimizer.limits.seconds
+        optimizer.limits.deadline = time.monotonic() + (seconds or math.inf)
+        if optimizer.planned_evaluations is None and seconds is not None and self._fastest < math.inf:
+            optimizer.planned_evaluations = len(self._entries) + width * math.ceil(min(seconds / self._fastest, 1e12))
+        number = 1 if self._last is None else self._last.number + 1
+        leg = Leg(number, self._described(settings, optimizer), optimizer.planned_evaluations)
+        return Resumed(optimizer, width, None if optimizer.ended else leg)
+
+    def _teach(self, optimizer: Optimizer, entries: Iterable[Entry], settings: dict[str, Any]) -> None:
+        """Record the evaluations of earlier legs. One that today's `feasible` rejects must not be the answer."""
+        feasible = settings.get("feasible")
+        for entry in entries:
+            genes, outcome = self._packing.unpack(entry.packed), entry.outcome
+            if feasible is not None and not feasible(self._space.decode(genes)):
+                outcome = Outcome(math.nan, "The candidate is not feasible.")
+            optimizer.record(Request(optimizer.archive.key(genes), genes), *outcome)
+
+    def _rescore(self, packed: bytes) -> Outcome:
+        report = self._scorer.call(self._space.decode_rows(self._packing.unpack(packed)[None]))
+        if report.raised:
+            raise report.raised.error
+        self._fastest = min(self._fastest, max(report.seconds, 1e-5) if report.seconds else math.inf)
+        return outcomes_of(report.replies[0], self._scorer.task.vectorized)[0]
+
+    def _first_scores_now(self) -> bool:
+        return not math.isnan(self._rescore(self._entries[0].packed).score)
+
+    def _stop(self) -> str | None:
+        """Why the stored run ended, unless it was killed."""
+        result = self._journal.fact("result")
+        return (
+            result["stop"] if result and result["nfev"] == len(self._entries) and result["stop"] != "running" else None
+        )
+
+    def _warn_of_idle_workers(self, given: dict[str, Any], width: int) -> None:
+        if "batch_size" not in given and width < self._scorer.workers and self._stop() in (None, "error"):
+            warnings.warn(
+                f"The run resumes with its batch size of {width}, so some workers may idle. "
+                f"Set the batch size to {self._scorer.workers} to use them all.",
+                stacklevel=7,
+            )
+
+    def _refusal(self, reason: str) -> ValueError:
+        remedy = "add --fresh to start anew" if self._run["command"] else "name another journal"
+        return ValueError(
+            f"The journal {self._journal.path} cannot be resumed, because {reason}\nUndo that, or {remedy}."
+        )

@@ -1,0 +1,127 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from dsmga.cli import main
+from dsmga.evaluation.reading import read_result
+from tests.evaluation.processes import has_ended, wait_until
+
+SPACE = f"omit_baseline = true\nswitches = {list('abcdefghijkl')}\nlevel = [1, 2, 3]\n[baseline]\nlevel = 1"
+SCRIPT = """#!/bin/sh
+echo >> calls
+cost=100
+for word; do case $word in --a) cost=$((cost - 7));; --b) cost=$((cost + 5));; --level=3) cost=$((cost - 20));; esac; done
+echo "cost: $cost"
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("space.toml").write_text(SPACE)
+    Path("cost.sh").write_text(SCRIPT)
+    Path("cost.sh").chmod(0o755)
+
+
+def tune(*flags, command=("./cost.sh",)):
+    return CliRunner().invoke(main, ["tune", "space.toml", *flags, "--", *command])
+
+
+def calls():
+    return Path("calls").stat().st_size
+
+
+def test_it_spends_300_evaluations_and_ends_with_the_pruned_command():
+    run = tune("--seed", "0", "--workers", "2")
+    assert run.exit_code == 0, run.output
+    assert run.stdout.splitlines()[-1] == "./cost.sh --a --level=3"
+    assert calls() == read_result("space.journal").nfev == 300
+
+
+def test_the_same_line_resumes_and_fresh_keeps_the_old_journal():
+    flags = "--max-evaluations", "30", "--maximize", "--json"
+    first, second = tune(*flags), tune(*flags)
+    assert json.loads(first.stdout) == json.loads(second.stdout)
+    assert "Resuming space.journal" in second.stderr
+    assert calls() <= 32
+    assert json.loads(tune("--max-evaluations", "10", "--fresh", "--json").stdout)["nfev"] == 10
+    assert read_result("space.1.journal").fun == json.loads(first.stdout)["fun"] >= 100
+
+
+def test_another_command_score_or_form_is_refused_with_the_remedy():
+    tune("--max-evaluations", "5")
+    assert "it was `./cost.sh`" in tune(command=["./cost.sh", "-v"]).stderr
+    assert "the score has changed" in tune("--time").stderr
+    Path("space.toml").write_text(SPACE.replace("omit_baseline = true", ""))
+    refusal = tune()
+    assert (refusal.exit_code, calls()) == (1, 5)
+    assert "--fresh" in refusal.stderr
+
+
+def test_a_broken_command_stops_early_shows_why_and_can_be_mended():
+    broken = tune(command=["sh", "-c", "echo no licence >&2; exit 2"])
+    assert broken.exit_code == 1
+    assert "Exit status 2.\n    no licence" in broken.stderr
+    assert read_result("space.journal").nfev < 100
+    assert tune("--max-evaluations", "10").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["space.toml", "./cost.sh", "--seed", "3"], "Put -- before"),
+        (["space.toml", "--", "cost.sh"], "Write ./cost.sh"),
+        (["space.toml", "--", "echo 1"], "Leave out the quotes"),
+        (["space.toml", "--pattern", "(", "--", "./cost.sh"], "not a regular expression"),
+        (["space.toml", "--pattern", "a", "--time", "--", "./cost.sh"], "one of them"),
+        (["space.toml", "--journal", "space.toml", "--", "./cost.sh"], "would overwrite"),
+        (["space.toml", "--journal", "cost.sh", "--fresh", "--", "./cost.sh"], "not a dsmga journal"),
+        (["cost.sh", "--", "./cost.sh"], "not valid TOML"),
+    ],
+)
+def test_a_slip_is_named_before_anything_runs(words, message):
+    run = CliRunner().invoke(main, ["tune", *words])
+    assert run.exit_code != 0
+    assert message in run.stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["cost.sh", "space.toml"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_ends_the_command_and_is_no_failure(number):
+    script = "echo >> calls; if [ $(wc -c < calls) = 9 ]; then echo $$ > id; mv id pid; exec sleep 600; fi; echo $#"
+    words = [sys.executable, "-m", "dsmga", "tune", "space.toml", "--method", "pyramid", "--", "sh", "-c", script]
+
+    def heed_ctrl_c():  # A job in the background starts with it ignored.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as run:
+        wait_until(Path("pid").exists)
+        run.send_signal(number)
+        assert "The same line resumes" in run.communicate()[0]
+    stored = read_result("space.journal")
+    assert (run.returncode, stored.nfev, stored.failures) == (130, 8, {})
+    assert has_ended(Path("pid").read_text())
+
+
+def test_the_help_describes_the_format_without_loading_numba():
+    script = (
+        "import sys, dsmga.cli as c; c.main(['tune', '--help'], standalone_mode=False); print('numba' in sys.modules)"
+    )
+    shown = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert 'off = "-fno-{name}"' in shown
+    assert shown.endswith("False\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("gcc"), reason="needs gcc and binutils")
+def test_the_compiler_example_runs_and_its_command_gives_its_score():
+    shutil.copytree(Path(__file__).parents[2] / "examples" / "compiler_flags", ".", dirs_exist_ok=True)
+    words = ["tune", "flags.toml", "--fresh", "--max-evaluations", "8", "--json", "--", "./size.sh", "calculator.c"]
+    answer = json.loads(CliRunner().invoke(main, words).stdout)
+    assert answer["failures"] == 0
+    assert int(subprocess.check_output(answer["command"], shell=True)) == answer["fun"]
