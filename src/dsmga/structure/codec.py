@@ -32,9 +32,8 @@ def encode(value: Any, hint: Any) -> Any:
         return encode(value, _unless_none(hint))
     if origin is Mapping:
         return [[encode(key, arguments[0]), encode(item, arguments[1])] for key, item in value.items()]
-    if origin in (tuple, frozenset):
-        items = sorted(value) if origin is frozenset else value
-        return [encode(*pair) for pair in zip(items, _item_hints(hint, len(items)), strict=True)]
+    if origin is tuple:
+        return [encode(*pair) for pair in zip(value, _item_hints(hint, len(value)), strict=True)]
     return {name: encode(getattr(value, name), field) for name, field in _fields(hint).items()}
 
 
@@ -58,11 +57,11 @@ def decode(value: Any, hint: Any, where: str) -> Any:
         return None if value is None else decode(value, _unless_none(hint), where)
     if origin is Mapping:
         return dict(decode(value, tuple[tuple[arguments], ...], where))  # type: ignore[valid-type]
-    if origin in (tuple, frozenset):
+    if origin is tuple:
         _expect(isinstance(value, list), value, where, "a list")
         hints = _item_hints(hint, len(value))
         _expect(len(value) == len(hints), value, where, f"a list of {len(hints)}")
-        return origin(decode(item, hints[at], f"{where}[{at}]") for at, item in enumerate(value))
+        return tuple(decode(item, hints[at], f"{where}[{at}]") for at, item in enumerate(value))
     return _decode_record(value, hint, where)
 
 
@@ -92,8 +91,8 @@ def _unless_none(hint: Any) -> Any:
 
 
 def _item_hints(hint: Any, length: int) -> tuple[Any, ...]:
-    origin, arguments = _parts(hint)
-    return arguments[:1] * length if origin is frozenset or arguments[-1] is ... else arguments
+    arguments = _parts(hint)[1]
+    return arguments[:1] * length if arguments[-1] is ... else arguments
 
 
 @cache

@@ -1,7 +1,8 @@
 """Check that every index in a structure from outside points at something."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from dsmga.arrays import Group
 from dsmga.structure.core import Structure
 from dsmga.structure.explanation import Explanation
 from dsmga.structure.records import Schema
@@ -32,6 +33,11 @@ def validate(structure: Structure) -> None:
         _validate_explanation(structure.explanation, check)
 
 
+def tidy(groups: Iterable[Sequence[int]]) -> tuple[Group, ...]:
+    """Return groups in order, each once, without single variables."""
+    return tuple(sorted({tuple(sorted(group)) for group in groups if len(group) > 1}))
+
+
 def _validate_explanation(explanation: Explanation, check: "_Checker") -> None:
     check.candidate("explanation.solution", explanation.solution)
     check.candidate("explanation.baseline", explanation.baseline)
@@ -41,9 +47,12 @@ def _validate_explanation(explanation: Explanation, check: "_Checker") -> None:
         check.variables("explanation.interactions", pair[:2])
         if pair.gate not in (None, pair.first, pair.second):
             raise ValueError(f"explanation.interactions has the gate {pair.gate}, which is not one of its pair.")
+        if pair.gate is not None and pair.gate_choice is not None:
+            check.settings("explanation.interactions", [pair.gate], (pair.gate_choice,))
     for independent in explanation.independent:
         check.variables("explanation.independent", independent)
-    check.variables("explanation.untested", explanation.untested)
+    for field in "untested", "inert", "required":
+        check.variables(f"explanation.{field}", getattr(explanation, field))
 
 
 class _Checker:
