@@ -27,7 +27,7 @@ class _Commands(click.Group):
             return getattr(import_module(f"dsmga.cli.{cmd_name}"), cmd_name)
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
-        ctx.fail(unknown("command", cmd_name, _COMMANDS))
+        raise click.UsageError(unknown("command", cmd_name, _COMMANDS), ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

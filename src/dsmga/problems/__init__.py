@@ -12,10 +12,15 @@ Examples
 from dsmga.problems.additive import cyclic_trap, folded_trap, nk, onemax, spin_glass, trap
 from dsmga.problems.base import Problem
 from dsmga.problems.catalogue import BUILT_INS, parse
+from dsmga.problems.files import read
 from dsmga.problems.hierarchical import hiff, htrap, hxor
+from dsmga.problems.maxcut import MaxCut
+from dsmga.problems.maxsat import MaxSat
 
 __all__ = [
     "BUILT_INS",
+    "MaxCut",
+    "MaxSat",
     "Problem",
     "cyclic_trap",
     "folded_trap",
@@ -25,6 +30,7 @@ __all__ = [
     "nk",
     "onemax",
     "parse",
+    "read",
     "spin_glass",
     "trap",
 ]

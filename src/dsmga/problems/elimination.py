@@ -22,11 +22,12 @@ def maximize_tables(n: int, scopes: Ints, tables: Ints) -> Genes | None:
     # `best` has one axis for each variable of the front, in ascending order.
     best, decisions = np.zeros((), np.int64), []
     for terms, front, leaving in _sweep(n, scopes):
-        best = np.stack([best, best], axis=-1)
+        gain = np.zeros(2, np.int64)
         for term in terms:
             scope = scopes[term].tolist()
             table = tables[term].reshape([2] * len(scope)).transpose(np.argsort(scope))
-            best += table.reshape([2 if variable in scope else 1 for variable in front])
+            gain = gain + table.reshape([2 if variable in scope else 1 for variable in front])
+        best = np.stack([best + gain[..., 0], best + gain[..., 1]], axis=-1)
         for variable in leaving:
             off, on = np.moveaxis(best, front.index(variable), 0)
             front = [other for other in front if other != variable]
