@@ -1,6 +1,8 @@
 """The `dsmga` command."""
 
+import warnings
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -36,7 +38,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Run a command, and turn the errors that bad input raises into one message."""
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(_INTERRUPTED)
@@ -48,6 +52,13 @@ class _Commands(click.Group):
             ) from None
         except (ValueError, TypeError, ModuleNotFoundError) as error:
             raise click.ClickException(str(error)) from None
+
+
+def _show_warning(message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any) -> None:
+    """Our own warnings are advice, so only those of other code show where they come from."""
+    ours = Path(filename).is_relative_to(Path(__file__).parents[1])
+    text = f"Warning: {message}" if ours else warnings.formatwarning(message, category, filename, lineno)
+    click.echo(text.rstrip(), err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
