@@ -16,7 +16,9 @@ SPACE = f"omit_baseline = true\nswitches = {list('abcdefghijkl')}\nlevel = [1, 2
 SCRIPT = """#!/bin/sh
 echo >> calls
 cost=100
-for word; do case $word in --a) cost=$((cost - 7));; --b) cost=$((cost + 5));; --level=3) cost=$((cost - 20));; esac; done
+for word; do
+    case $word in --a) cost=$((cost - 7));; --b) cost=$((cost + 5));; --level=3) cost=$((cost - 20));; esac
+done
 echo "cost: $cost"
 """
 

@@ -129,7 +129,7 @@ def test_workers_end_when_their_run_is_killed(tmp_path):
 def test_an_error_in_a_process_keeps_its_type_and_shows_where_it_arose():
     with pytest.raises(ZeroDivisionError) as caught:
         dsmga.maximize(lambda x: 1 // 0, 24, timeout=600, **RUN)
-    assert "1 // 0" in caught.value.__notes__[0]
+    assert "in <lambda>" in caught.value.__notes__[0]
 
 
 def test_an_error_that_cannot_be_unpickled_travels_as_text():

@@ -149,7 +149,8 @@ class Resumption:
             optimizer.planned_evaluations = len(self._entries) + width * math.ceil(min(seconds / self._fastest, 1e12))
         number = 1 if self._last is None else self._last.number + 1
         leg = Leg(number, self._described(settings, optimizer), optimizer.planned_evaluations)
-        return Resumed(optimizer, width, None if optimizer.ended else leg)
+        idle = self._entries and not settings.get("discovery") and optimizer.done
+        return Resumed(optimizer, width, None if idle and optimizer.result.stop != "converged" else leg)
 
     def _teach(self, optimizer: Optimizer, entries: Iterable[Entry], settings: dict[str, Any]) -> None:
         """Record the evaluations of earlier legs. One that today's `feasible` rejects must not be the answer."""

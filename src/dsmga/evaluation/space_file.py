@@ -91,8 +91,11 @@ def _parse(content: bytes) -> dict[str, Any]:
     except RecursionError:
         raise ValueError("Its lists or tables are nested too deeply. A variable's choices are one list.") from None
     except tomllib.TOMLDecodeError as error:
+        # Escaped, so that a curly quote or a no-break space shows.
+        place = re.search(r"at line (\d+)", str(error))
+        line = " in " + ascii(text.split("\n")[int(place[1]) - 1].rstrip("\r")[:80]) if place else ""
         raise ValueError(
-            f"This is not valid TOML: {error}. Put text in straight quotes, write true and false in lower case, "
+            f"This is not valid TOML: {error}{line}. Put text in straight quotes, write true and false in lower case, "
             'and define each name once, as in: level = ["-O1", "-O2"]'
         ) from None
 
