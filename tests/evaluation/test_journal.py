@@ -146,7 +146,9 @@ def test_a_smaller_budget_keeps_the_stored_findings(path):
 
 def test_a_replay_that_diverges_starts_a_new_leg(path):
     before = interrupt(path, 60, **RUN)
-    query(path, "UPDATE legs SET settings = json_set(settings, '$.rng', 77, '$.version', '0.0')")
+    with open_to_write(path) as database:  # As if an older version had drawn other numbers from its seed.
+        leg = Journal(path, database).last_leg()
+        Journal(path, database).set_leg(leg._replace(settings=leg.settings | {"rng": 77, "version": "0.0"}))
     result = dsmga.maximize(trap, 24, journal=path)
     assert (result.nfev, result.history[:59].tolist()) == (150, before.history.tolist())
     assert query(path, "SELECT count(*) FROM legs") == [(2,)]
@@ -160,10 +162,10 @@ def test_a_stored_candidate_that_is_no_longer_feasible_is_not_the_answer(path):
 
 def test_a_timed_run_keeps_its_plan(path):
     interrupt(path, 50, method="pyramid", max_seconds=600)
-    [(plan,)] = query(path, "SELECT planned_evaluations FROM legs")
+    [(plan,)] = query(path, "SELECT json_extract(json, '$.planned_evaluations') FROM legs")
     assert interrupt(path, 50).nfev > 90
     assert plan > 100
-    assert query(path, "SELECT planned_evaluations FROM legs") == [(plan,)]
+    assert query(path, "SELECT json_extract(json, '$.planned_evaluations') FROM legs") == [(plan,)]
 
 
 def test_resuming_with_more_workers_than_the_batch_size_says_so(path):
@@ -202,6 +204,12 @@ def test_a_change_in_named_choices_is_named(path, space, reason):
     dsmga.maximize(len, {"a": [0, 1], "b": [1, 2]}, journal=path, **RUN)
     with pytest.raises(ValueError, match=reason):
         dsmga.maximize(len, space, journal=path)
+
+
+def test_a_small_change_on_top_of_a_large_constant_is_seen(path):
+    interrupt(path, 50, lambda x: 1e9 + trap(x), **RUN)
+    with pytest.raises(ValueError, match="objective has changed"):
+        dsmga.maximize(lambda x: 1e9 + 1 + trap(x), 24, journal=path)
 
 
 def test_choices_that_are_objects_resume_and_read_as_text(path):
@@ -307,6 +315,12 @@ def test_a_newer_or_damaged_journal_is_a_clear_error(path, harm, message):
     for use in read_result, lambda path: dsmga.maximize(trap, 24, journal=path):
         with pytest.raises(ValueError, match=message):
             use(path)
+
+
+def test_bytes_that_are_not_text_in_its_schema_are_a_clear_error(path):
+    path.write_bytes(SAMPLE.read_bytes().replace(b"CREATE TABLE legs", b"CREATE \xf1ABLE legs"))
+    with pytest.raises(ValueError, match="damaged"):
+        read_result(path)
 
 
 def test_the_stored_sample_reads_and_resumes(path):

@@ -49,6 +49,7 @@ def test_a_baseline_is_optional_and_may_be_given_as_text(read):
         ("a = [True, False]", "line 1.*lower case"),
         ("a = [1]".encode("utf-16"), "UTF-8"),
         ("a = true\nb =\xa0true", r"line 2.*'b =\\xa0true'"),
+        ("a = true\nmaximize = true", "belongs on the command line"),
         ("a = 3", "list of choices"),
         ("a = []", "Give a list"),
         ("a = [1, 1]", "twice"),

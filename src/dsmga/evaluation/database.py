@@ -13,8 +13,8 @@ _TABLES = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
-CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
-CREATE TABLE legs (leg INTEGER PRIMARY KEY, settings TEXT NOT NULL, planned_evaluations INTEGER);
+CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL, checksum INTEGER NOT NULL);
+CREATE TABLE legs (leg INTEGER PRIMARY KEY, json TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE evaluations (
     leg INTEGER NOT NULL, position INTEGER NOT NULL, genes BLOB NOT NULL, score REAL, cause TEXT,
     PRIMARY KEY (leg, position)
@@ -80,6 +80,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except sqlite3.Error as error:
         raise explanation(error, path) from error
+    except UnicodeDecodeError:  # SQLite's own message quotes the damaged bytes.
+        raise damaged(path, "its tables are unreadable") from None
 
 
 def explanation(error: sqlite3.Error, path: Path) -> Exception:

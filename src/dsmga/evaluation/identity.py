@@ -48,8 +48,8 @@ def restore_space(stored: Any) -> Space:
 
 
 def describe_method(method: Method) -> dict[str, Any]:
-    fields = dataclasses.fields(method) if dataclasses.is_dataclass(method) else ()
-    return {"name": method.name, "settings": {field.name: _plain(getattr(method, field.name)) for field in fields}}
+    names: list[str] = [field.name for field in dataclasses.fields(method)] if dataclasses.is_dataclass(method) else []
+    return {"name": method.name, "settings": {name: _plain(getattr(method, name)) for name in names}}
 
 
 def restore_method(stored: dict[str, Any]) -> Method:

@@ -4,6 +4,7 @@ import json
 import math
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,14 +19,6 @@ from dsmga.result import Result
 from dsmga.space import Space
 from dsmga.structure.storage import to_document
 
-_FIELDS = {
-    "run": ("space", "direction", "command"),
-    "leg": (
-        *("version", "rng", "method", "batch_size", "max_evaluations", "max_seconds", "target"),
-        *("x0", "noisy", "explain", "discovery"),
-    ),
-    "result": ("fun", "fun_error", "nfev", "success", "stop", "message", "genes", "structure"),
-}
 _FLUSH_SECONDS = 1.0
 _WORK_PER_SNAPSHOT = 100
 """Snapshots of the result take at most one part in this many of a run's time."""
@@ -55,19 +48,20 @@ class Journal:
         self.path, self._database = path, database
 
     def fact(self, name: str) -> Any:
-        rows = self.execute("SELECT json FROM facts WHERE name = ?", name)
-        return self._parsed(rows[0][0], name) if rows else None
+        rows = self.execute("SELECT json, checksum FROM facts WHERE name = ?", name)
+        return self._parsed(*rows[0]) if rows else None
 
     def set_fact(self, name: str, value: Any) -> None:
-        self.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+        text = json.dumps(value)
+        self.execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", name, text, _checksum(text))
 
     def last_leg(self) -> Leg | None:
-        rows = self.execute("SELECT leg, settings, planned_evaluations FROM legs ORDER BY leg DESC LIMIT 1")
-        return Leg(rows[0][0], self._parsed(rows[0][1], "leg"), rows[0][2]) if rows else None
+        rows = self.execute("SELECT json, checksum FROM legs ORDER BY leg DESC LIMIT 1")
+        return Leg(**self._parsed(*rows[0])) if rows else None
 
     def set_leg(self, leg: Leg) -> None:
-        values = leg.number, json.dumps(leg.settings), leg.planned_evaluations
-        self.execute("INSERT OR REPLACE INTO legs VALUES (?, ?, ?)", *values)
+        text = json.dumps(leg._asdict())
+        self.execute("INSERT OR REPLACE INTO legs VALUES (?, ?, ?)", leg.number, text, _checksum(text))
 
     def entries(self) -> Iterator[Entry]:
         query = "SELECT leg, position, genes, score, cause FROM evaluations ORDER BY leg, position"
@@ -87,12 +81,14 @@ class Journal:
         except sqlite3.Error as error:
             raise explanation(error, self.path) from error
 
-    def _parsed(self, text: Any, kind: str) -> dict[str, Any]:
-        try:
-            fields = json.loads(text)
-            return {name: fields[name] for name in _FIELDS[kind]}
-        except (ValueError, TypeError, KeyError, RecursionError) as error:
-            raise damaged(self.path, f"its {kind} is unreadable: {error!r}") from None
+    def _parsed(self, text: Any, checksum: Any) -> dict[str, Any]:
+        if not isinstance(text, str) or _checksum(text) != checksum:
+            raise damaged(self.path, "a checksum is wrong")
+        return json.loads(text)
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
 
 
 class Packing:

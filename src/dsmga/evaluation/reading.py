@@ -2,11 +2,10 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from dsmga.evaluation.database import damaged, open_to_read
+from dsmga.evaluation.database import open_to_read
 from dsmga.evaluation.identity import restore_space
 from dsmga.evaluation.journal import Journal, Packing
 from dsmga.result import Result
@@ -29,13 +28,7 @@ def stored_result(journal: Journal, space: Space | None = None) -> Result:
     """`space` is the run's own, where that is at hand."""
     if (run := journal.fact("run")) is None:
         raise ValueError(f"{journal.path} holds no run yet.")
-    try:
-        return _result(journal, restore_space(run["space"]) if space is None else space, run["direction"])
-    except (LookupError, TypeError, OverflowError) as error:
-        raise damaged(journal.path, repr(error)) from None
-
-
-def _result(journal: Journal, space: Space, direction: Any) -> Result:
+    space, direction = restore_space(run["space"]) if space is None else space, run["direction"]
     sign = {"maximize": 1.0, "minimize": -1.0}[direction]
     history: list[float] = []
     failures: dict[int, str] = {}

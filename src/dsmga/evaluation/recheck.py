@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dsmga.evaluation.batch import Outcome
 from dsmga.evaluation.journal import Entry
 
-_ROUNDING = 1e-6
 _DEVIATIONS = 8
 """The best stored score is a lucky draw, up to some four deviations from its mean, and a fresh one strays too."""
 _SECOND_OPINIONS = 4
@@ -30,7 +29,7 @@ def change_in_objective(
     first, best = next(iter(samples)), max(samples, key=lambda packed: max(sign * score for score in samples[packed]))
     repeated = [scores for scores in samples.values() if len(scores) > 1]
     spread = _pooled_deviation(repeated)
-    slack = _ROUNDING * max(abs(samples[first][0]), abs(samples[best][0]))
+    slack = _rounding([scores[0] for scores in samples.values()], max(abs(samples[first][0]), abs(samples[best][0])))
     exact = noisy is False or (not noisy and bool(repeated) and spread <= slack)
 
     checks = {packed: rescore(packed) for packed in dict.fromkeys([first, best])}
@@ -49,6 +48,12 @@ def change_in_objective(
             f"its {'best' if packed == best else 'first'} candidate scored {stored:.12g}, and now scores {score:.12g}."
         )
     return None
+
+
+def _rounding(scores: list[float], size: float) -> float:
+    """Allow for single precision, unless that would hide a change on top of a large constant."""
+    span = max(scores) - min(scores)
+    return max(1e-12 * size, min(1e-6 * size, 1e-3 * span or math.inf))
 
 
 def _pooled_deviation(groups: list[list[float]]) -> float:

@@ -104,6 +104,11 @@ def _space(document: dict[str, Any]) -> SpaceFile:
     omit, baseline = document.pop("omit_baseline", False), document.pop("baseline", {})
     if not isinstance(omit, bool):
         raise ValueError(f"omit_baseline is {omit!r:.60}. Write true or false.")
+    if misplaced := [key for key in ("maximize", "minimize", "command") if key in document]:
+        raise ValueError(
+            f"{misplaced[0]!r} belongs on the command line, as in: dsmga tune SPACE --maximize -- COMMAND. "
+            "A variable of that name can go under [switches] or [choices]."
+        )
     variables: list[Variable] = []
     room = MAX_CHOICES_IN_ALL
     for key, entry in document.items():
