@@ -1,0 +1,5 @@
+"""The default method."""
+
+from dsmga.methods.auto.search import Auto
+
+__all__ = ["Auto"]

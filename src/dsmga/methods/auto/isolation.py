@@ -1,0 +1,129 @@
+"""Track down the missing terms behind a wrong prediction, by bisection weighted with learned odds."""
+
+import math
+
+import numpy as np
+
+from dsmga.arrays import Flags, Floats, Ints
+from dsmga.methods.auto.guessing import Guesser
+from dsmga.methods.auto.probe import Probe, Test
+from dsmga.methods.base import Step
+from dsmga.model.graph import RELATIONS, UNRELATED
+from dsmga.model.odds import Odds, even_split
+from dsmga.model.polynomial import MAX_ORDER, Key, key_of
+
+_LIKELY = 0.02
+_DEPTHS, _DEGREES, _PLACES = 4, 14, 8
+# Where each family of features begins. Each but the degree is kept apart by how much of the term is known.
+_RELATION = 0
+_DEGREE = _RELATION + _DEPTHS * RELATIONS
+_CLEARED = _DEGREE + _DEGREES
+_PLACE = _CLEARED + _DEPTHS * 2
+_FEATURES = _PLACE + _DEPTHS * _PLACES
+
+
+class Isolator:
+    """Explains a wrong test by terms with one given variable in them."""
+
+    def __init__(self, probe: Probe, guesser: Guesser) -> None:
+        self._probe, self._guesser = probe, guesser
+        self._odds = Odds(_FEATURES)
+        related = np.flatnonzero(np.arange(_DEPTHS * RELATIONS) % RELATIONS != UNRELATED)
+        self._odds.log_weights[_RELATION + related] = 1.0
+        self._odds.log_weights[_CLEARED + 1] = -2.0
+        # For each order: how often a term was complete there, and how often it got there.
+        self._complete = [[1.0, 2.0] for _ in range(MAX_ORDER + 1)]
+        self._none_cheap = np.zeros(len(probe.model.base) + 1, np.bool_)
+        self.overflows = 0
+        """How many terms turned out larger than `MAX_ORDER`."""
+
+    def explain(self, wrong: Test, variable: int) -> Step[bool]:
+        """Add terms until `wrong` is predicted; without `variable` it was. Say whether that succeeded."""
+        # Ever smaller wrong tests. They outlive one term, as does what right tests have cleared.
+        nested, cleared = [wrong], np.zeros(len(wrong.genes), np.bool_)
+        places = np.zeros(len(wrong.genes), np.int64)
+        places[wrong.variables] = np.arange(len(wrong.variables))
+        while nested:
+            if not self._probe.is_wrong(nested[-1]):
+                cleared[nested.pop().variables] = True
+                continue
+            before = self._probe.model.version
+            key = yield from self._isolate(nested, variable, cleared, places)
+            if key is not None:
+                key = yield from self._minimal(key)
+                if (yield from self._probe.measure([key])):
+                    yield from self._guesser.follow(key)
+            if self._probe.model.version == before:
+                return False
+        return True
+
+    def _isolate(self, nested: list[Test], variable: int, cleared: Flags, places: Ints) -> Step[Key | None]:
+        """Grow a set of needed variables: each is the end of the shortest wrong prefix of those still suspected."""
+        probe, source = self._probe, nested[-1].genes
+        needed, suspects = [variable], nested[-1].variables[nested[-1].variables != variable]
+        version = probe.model.version
+        while len(suspects):
+            members = np.array(needed)
+            suspects, features, chances = self._rank(members, suspects, cleared, places)
+            done, reached = self._complete[len(needed)]
+            complete = 0.0 if key_of(needed, source) in probe.model.measured else done / reached
+            by_length = np.concatenate(([complete], (1 - complete) * chances))
+            lineup = np.concatenate((members, suspects))
+            low, high = int(complete == 0), len(suspects)
+            while low < high:
+                cut = even_split(by_length, low, high, self._none_cheap)
+                test = yield from probe.test(lineup[: len(needed) + cut], source)
+                if not math.isfinite(test.score):
+                    return None
+                if probe.model.version != version and not probe.is_wrong(nested[-1]):
+                    return None  # A search beside this one found the term first.
+                if probe.is_wrong(test):
+                    nested.append(test)
+                    high = cut
+                else:
+                    cleared[suspects[:cut]] = True
+                    low = cut + 1
+            if complete:
+                self._complete[len(needed)] = [0.99 * done + (high == 0), 0.99 * reached + 1]
+            if high == 0:
+                break
+            if len(needed) == MAX_ORDER:
+                self.overflows += 1
+                return None
+            self._odds.learn(features, chances, high - 1)
+            needed.append(suspects.item(high - 1))
+            suspects = suspects[: high - 1]
+        return key_of(needed, source)
+
+    def _minimal(self, key: Key) -> Step[Key]:
+        """Drop literals that only seemed needed, because unknown terms cancelled."""
+        model = self._probe.model
+        for one in key:
+            face = tuple(other for other in key if other != one)
+            if len(face) > 1 and face not in model.measured:
+                genes = model.point(face)
+                test = yield from self._probe.test(np.array(face) >> 8, genes)
+                if math.isfinite(test.score) and self._probe.is_wrong(test):
+                    return (yield from self._minimal(face))
+                self._probe.learn(face, test.score)
+        return key
+
+    def _rank(self, members: Ints, suspects: Ints, cleared: Flags, places: Ints) -> tuple[Ints, Ints, Floats]:
+        """Return the suspects with the likeliest first, their features, and each one's chance to end the prefix."""
+        graph, depth = self._probe.graph, min(len(members), _DEPTHS) - 1
+        features = np.empty((len(suspects), 4), np.int64)
+        relations = graph.relations(members, suspects)
+        features[:, 0] = relations + (_RELATION + depth * RELATIONS)
+        features[:, 1] = np.minimum(graph.degrees[suspects], _DEGREES - 1) + _DEGREE
+        features[:, 2] = cleared[suspects] + (_CLEARED + depth * 2)
+        features[:, 3] = _PLACE
+        alone = self._odds.chances(features)
+        # Only likely suspects jump the queue. The sweep's own prefixes are known to be right, whereas another
+        # subset may uncover terms that cancelled in them, and so mislead the search.
+        likely = (alone > _LIKELY) & (relations != UNRELATED)
+        order = np.lexsort((places[suspects], -alone * likely))
+        features, alone = features[order], alone[order]
+        # The last of several needed variables tends to come late, and the first of several terms early.
+        ahead = np.minimum((alone.cumsum() - alone) * _PLACES, _PLACES - 1).astype(np.int64)
+        features[:, 3] = ahead + (_PLACE + depth * _PLACES)
+        return suspects[order], features, self._odds.chances(features)

@@ -1,0 +1,67 @@
+"""Learn during a run where searches tend to end, and split each search where the odds are even."""
+
+import numpy as np
+
+from dsmga.arrays import Flags, Floats, Ints
+from dsmga.kernels import kernel
+
+
+class Odds:
+    """A log-linear model of which candidate is the one sought. Each candidate is a row of feature indices."""
+
+    def __init__(self, features: int) -> None:
+        self.log_weights = np.zeros(features)
+        self._curvature = np.full(features, 1.5)
+
+    def chances(self, candidates: Ints) -> Floats:
+        return softmax_of_sums(self.log_weights, candidates)
+
+    def learn(self, candidates: Ints, chances: Floats, found: int) -> None:
+        newton_step(self.log_weights, self._curvature, candidates, chances, found)
+
+
+@kernel
+def softmax_of_sums(log_weights: Floats, candidates: Ints) -> Floats:
+    chances = np.zeros(len(candidates))
+    total = 0.0
+    for row in range(len(candidates)):
+        for column in range(candidates.shape[1]):
+            chances[row] += log_weights[candidates[row, column]]
+        chances[row] = np.exp(chances[row])
+        total += chances[row]
+    for row in range(len(candidates)):
+        chances[row] /= total
+    return chances
+
+
+@kernel
+def newton_step(log_weights: Floats, curvature: Floats, candidates: Ints, chances: Floats, found: int) -> None:
+    """Move each weight by its surprise over its summed curvature, which fades so that old lessons can be unlearned."""
+    expected = np.zeros(len(log_weights))
+    for row in range(len(candidates)):
+        for column in range(candidates.shape[1]):
+            expected[candidates[row, column]] += chances[row]
+    for feature in range(len(log_weights)):
+        variance = expected[feature] * (1 - expected[feature])
+        curvature[feature] += variance * (1 - curvature[feature] / 25)
+        log_weights[feature] -= expected[feature] / curvature[feature]
+    for column in range(candidates.shape[1]):
+        log_weights[candidates[found, column]] += 1 / curvature[candidates[found, column]]
+
+
+@kernel
+def even_split(chances: Floats, low: int, high: int, cheap: Flags) -> int:
+    """The answer is one of `low` to `high`. Return the cut below `high` that best halves their chances.
+
+    A cut marked `cheap` costs half as much, and so is taken even if it is rather uneven.
+    """
+    total = 0.0
+    for at in range(low, high + 1):
+        total += chances[at]
+    best, best_balance, below = low, -1.0, 0.0
+    for cut in range(low, high):
+        below += chances[cut]
+        balance = min(below, total - below) * (2.5 if cheap[cut] else 1.0)
+        if balance > best_balance:
+            best, best_balance = cut, balance
+    return best

@@ -1,0 +1,113 @@
+"""A score written as a sparse sum of terms around a base point (its Moebius expansion)."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from dsmga.arrays import Floats, Genes, Ints
+from dsmga.kernels import kernel
+
+MAX_ORDER = 10
+
+Key = tuple[int, ...]
+"""The literals of a term, ascending. A literal is 256 x variable + choice, and never the base point's choice."""
+
+
+def literal(variable: int, choice: int) -> int:
+    return variable << 8 | choice
+
+
+def key_of(variables: Iterable[int], genes: Genes) -> Key:
+    return tuple(sorted(variable << 8 | genes.item(variable) for variable in variables))
+
+
+class Polynomial:
+    """f(x) = f(base) + the sum of the coefficients of the terms whose literals all hold in x.
+
+    A coefficient is never fitted. It is the score measured with just that term's literals set, less all smaller terms.
+
+    >>> model = Polynomial(np.zeros(2, np.uint8), 1.0)
+    >>> for key, score in [((literal(0, 1),), 3.0), ((literal(0, 1), literal(1, 1)), 8.0)]:
+    ...     _ = model.learn(key, score, tolerance=0.0)
+    >>> model.terms
+    {(1,): 2.0, (1, 257): 5.0}
+    """
+
+    def __init__(self, base: Genes, base_score: float) -> None:
+        self.base, self.base_score = base, base_score
+        self.terms: dict[Key, float] = {}
+        self.measured: dict[Key, float] = {}
+        self.orders = [0] * (MAX_ORDER + 1)
+        """How many terms there are of each order."""
+        self.version = 0
+        self._measured_with: defaultdict[int, list[Key]] = defaultdict(list)
+        self._slots: dict[Key, int] = {}
+        # One linked list of terms for each variable, so that a prediction visits only the changed variables.
+        self._heads = np.full(len(base), -1, np.int64)
+        self._records = np.empty((256, MAX_ORDER + 2), np.int32)
+        self._coefficients = np.empty(256)
+
+    def predict(self, genes: Genes) -> float:
+        return self.base_score + sum_terms(genes, self.base, self._heads, self._records, self._coefficients)
+
+    def point(self, key: Key) -> Genes:
+        """Return the base point with a term's literals set."""
+        genes = self.base.copy()
+        for one in key:
+            genes[one >> 8] = one & 255
+        return genes
+
+    def learn(self, key: Key, score: float, tolerance: float) -> bool:
+        """Take the score at `point(key)`, and say whether it changed the model."""
+        if key not in self.measured:
+            for one in key:
+                self._measured_with[one].append(key)
+        self.measured[key] = score
+        if not self._derive(key, tolerance):
+            return False
+        # Larger terms that were measured first had absorbed this one.
+        members = set(key)
+        others = min((self._measured_with[one] for one in key), key=len)
+        for larger in sorted((other for other in others if len(other) > len(key) and members.issubset(other)), key=len):
+            self._derive(larger, tolerance)
+        return True
+
+    def _derive(self, key: Key, tolerance: float) -> bool:
+        residual = self.measured[key] - self.predict(self.point(key))
+        if abs(residual) <= tolerance:
+            return False
+        coefficient = self.terms.get(key, 0.0) + residual
+        self.orders[len(key)] -= self.terms.pop(key, None) is not None
+        if abs(coefficient) > tolerance:
+            self.terms[key] = coefficient
+            self.orders[len(key)] += 1
+        slot = self._slot(key)
+        self._coefficients[slot] = self.terms.get(key, 0.0)
+        self.version += 1
+        return True
+
+    def _slot(self, key: Key) -> int:
+        if key not in self._slots:
+            slot = self._slots[key] = len(self._slots)
+            if slot == len(self._coefficients):
+                self._records = np.concatenate([self._records, self._records])
+                self._coefficients = np.concatenate([self._coefficients, self._coefficients])
+            self._records[slot, : len(key) + 2] = (self._heads[key[0] >> 8], len(key), *key)
+            self._heads[key[0] >> 8] = slot
+        return self._slots[key]
+
+
+@kernel
+def sum_terms(genes: Genes, base: Genes, heads: Ints, records: np.ndarray, coefficients: Floats) -> float:
+    """Add up the terms that hold. A record is the next term of its list, the order, and the literals."""
+    total = 0.0
+    for variable in range(len(genes)):
+        term = heads[variable] if genes[variable] != base[variable] else -1
+        while term >= 0:
+            holds = True
+            for at in range(2, 2 + records[term, 1]):
+                holds &= genes[records[term, at] >> 8] == records[term, at] & 255
+            total += holds * coefficients[term]
+            term = records[term, 0]
+    return total
