@@ -14,6 +14,7 @@ from dsmga.structure.phrases import choice, headline, is_clustering, is_tangled,
 _OPEN_SETTINGS = 12
 _OPEN_BITS = 1024
 _OPEN_BARS = 12
+_NAMED_GAINS = 3
 _LONGEST = 200
 
 
@@ -43,21 +44,25 @@ def answer(structure: Structure, result: Result | None) -> Markup | None:
     return joined(tag("p", f"Make {counted(len(changes), 'change')} to the baseline:"), listed, folded)
 
 
-def why(structure: Structure, most: int) -> Markup:
+def why(structure: Structure, result: Result | None, most: int) -> Markup:
     """Give the explanation in sentences and bars or, without one, say what follows from the structure."""
     if (found := structure.explanation) is None:
         return tag("p", headline(structure), " ", meaning(structure))
+    singles, pairs = effect_bars(structure, found, most), interaction_bars(structure, found, most)
+    outdated = _solution(structure, result) != _texts(structure, found.solution)
     return joined(
+        tag("p", "This was measured around another solution than the answer above.") if outdated else None,
+        _largest_gains(singles),
         tag("ul", [tag("li", label(sentence, 2000)) for sentence in sentences(structure)]),
-        _bars("Setting", "Its effect on the score", effect_bars(structure, found, most)),
-        _bars("Pair", "Beyond the sum of its parts", interaction_bars(structure, found, most)),
+        _bars("Setting", "Its effect on the score", singles, singles + pairs),
+        _bars("Pair", "Beyond the sum of its parts", pairs, singles + pairs),
     )
 
 
 def meaning(structure: Structure) -> str:
     """Say what a reader can do with the groups."""
     if is_clustering(structure):
-        return "Elements are tied more closely within a module than between modules." if structure.groups else ""
+        return _cohesion(structure)
     if is_tangled(structure):
         return "No part can be settled alone, since a variable's best setting depends on its neighbours."
     if len(structure.levels) > 1:
@@ -75,7 +80,30 @@ def set_apart(structure: Structure, most: int) -> list[Markup]:
 
 def largest_terms(structure: Structure, most: int) -> Markup | None:
     """Show the model's largest terms."""
-    return _bars("Settings that leave the base point together", "Term", term_bars(structure, most))
+    bars = term_bars(structure, most)
+    return _bars("Settings that leave the base point together", "Term", bars, bars)
+
+
+def _largest_gains(bars: Sequence[Bar]) -> Markup | None:
+    """Name the settings that stand out. Where many are about equal, naming three would mislead."""
+    gains = [bar for bar in bars if bar.helps]
+    floor = 1.2 * abs(gains[_NAMED_GAINS].size) if len(gains) > _NAMED_GAINS else 0
+    named = [joined(tag("b", bar.label), f" ({_figure(bar)})") for bar in gains if abs(bar.size) > floor]
+    return tag("p", "What counts most: ", Markup("; ".join(named)), ".") if named else None
+
+
+def _cohesion(structure: Structure) -> str:
+    homes: list[set[int]] = [set() for _ in structure.names]
+    for number, group in enumerate(structure.groups):
+        for element in group:
+            homes[element].add(number)
+    bus, inside, total = set(structure.bus), 0.0, 0.0
+    for row, column, weight in structure.links:
+        if row not in bus and column not in bus:
+            total += abs(weight)
+            inside += 0 if homes[row].isdisjoint(homes[column]) else abs(weight)
+    scope = "outside the bus " if bus else ""
+    return f"By weight, {inside / total:.0%} of the links {scope}lie within modules." if inside else ""
 
 
 def _solution(structure: Structure, result: Result | None) -> list[str] | None:
@@ -88,17 +116,21 @@ def _texts(structure: Structure, genes: Iterable[int]) -> list[str]:
     return [choice(structure, variable, gene) for variable, gene in enumerate(genes)]
 
 
-def _bars(subject: str, measure: str, bars: Sequence[Bar]) -> Markup | None:
+def _figure(bar: Bar) -> str:
+    return f"{float(f'{bar.size:.3g}'):+,.12g} ± {bar.error:.2g}" if bar.error else f"{bar.size:+,.6g}"
+
+
+def _bars(subject: str, measure: str, bars: Sequence[Bar], scale: Sequence[Bar]) -> Markup | None:
+    """The longest bar of `scale` gets the full width."""
     if not bars:
         return None
-    longest = max(abs(bar.size) for bar in bars) or 1.0
+    longest = max(abs(bar.size) for bar in scale) or 1.0
     rows = []
     for bar in bars:
         colour = palette.VERMILLION if bar.helps is False else palette.BLUE
         style = f"display:inline-block;height:.7em;width:{12 * abs(bar.size) / longest:.2f}em;background:{colour}"
-        figure = f"{bar.size:+,.6g}" if not bar.error else f"{bar.size:+,.3g} ± {bar.error:.2g}"
         verdict = {True: " helps", False: " hurts", None: ""}[bar.helps]
-        rows.append((bar.label, figure, joined(tag("span", style=style), tag("small", verdict))))
+        rows.append((bar.label, _figure(bar), joined(tag("span", style=style), tag("small", verdict))))
     header = subject, measure, ""
     rest = tag(
         "details", tag("summary", f"The next {len(rows) - _OPEN_BARS:,}"), table(header, rows[_OPEN_BARS:], "bars")

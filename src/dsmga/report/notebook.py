@@ -19,7 +19,7 @@ def notebook_view(structure: Structure, result: Result | None = None) -> str:
         "div",
         result and tag("p", tag("b", f"{result.verdict}. "), label(result.message, 2000)),
         answer(structure, result),
-        structure.explanation and why(structure, _ROWS),
+        structure.explanation and why(structure, result, _ROWS),
         tag("p", headline(structure)),
         tag("div", pictured, style="display:flex;flex-wrap:wrap;gap:1.5em;align-items:flex-start"),
         set_apart(structure, 30),

@@ -37,9 +37,9 @@ def _page(structure: Structure, result: Result | None) -> str:
     solution = answer(structure, result)
     sections: dict[str, Content] = {
         "The answer": solution,
-        "Why it works": solution and why(structure, _BARS),
+        "Why it works": solution and why(structure, result, _BARS),
         "Structure": joined(
-            tag("p", headline(structure), " ", meaning(structure)) if explained else None,
+            tag("p", headline(structure), " ", meaning(structure)) if explained or (result and not solution) else None,
             explorer(layout, numbers),
             set_apart(structure, 100),
         ),
@@ -61,7 +61,7 @@ def _page(structure: Structure, result: Result | None) -> str:
         tag(
             "body",
             main,
-            tag("script", packed(layout, numbers), id="data", type="application/octet-stream"),
+            tag("script", packed(layout, numbers), id="data", type="application/json"),
             tag("script", map(_asset, _SCRIPTS), type="module"),
         ),
         Markup("</html>\n"),
@@ -71,7 +71,9 @@ def _page(structure: Structure, result: Result | None) -> str:
 def _title_and_lead(structure: Structure, result: Result | None) -> tuple[str, str]:
     if result is not None:
         better = "Higher" if result.direction == "maximize" else "Lower"
-        return result.verdict, f"{label(result.message, 2000)} {better} is better."
+        baseline = structure.explanation and structure.explanation.baseline_score
+        contrast = "" if baseline is None else f", and the baseline scores {baseline:.12g}"
+        return result.verdict, f"{better} is better{contrast}. {label(result.message, 2000)}"
     everything = counted(len(structure.names), nouns(structure)[0])
     if structure.explanation is not None:
         return f"A solution that scores {structure.explanation.score:.12g}", f"What it owes to its {everything}."

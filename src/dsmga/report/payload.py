@@ -3,11 +3,12 @@
 import base64
 import gzip
 import json
+from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
 
-from dsmga.arrays import Floats, Group
+from dsmga.arrays import Floats, Group, Ints
 from dsmga.report import palette
 from dsmga.report.layout import Layout
 from dsmga.structure import Structure
@@ -15,7 +16,7 @@ from dsmga.structure.phrases import is_clustering, label, nouns
 
 _LONGEST = 200
 _SCHEMATA = 5
-_EXACT_WEIGHTS = 100_000
+_PRECISE_WEIGHTS = 60_000
 
 
 def numbered_groups(structure: Structure) -> dict[Group, int]:
@@ -25,28 +26,44 @@ def numbered_groups(structure: Structure) -> dict[Group, int]:
 
 
 def packed(layout: Layout, numbers: dict[Group, int]) -> str:
-    """Return what `assets/model.js` reads: JSON, gzipped, in base64. It names variables by position."""
-    structure, order, position = layout.structure, layout.order.tolist(), layout.position.tolist()
+    """Return the JSON that `assets/model.js` reads, in which a variable is named by its position.
+
+    Whatever grows with the links or the groups is a flat array, which a browser takes in without parsing.
+    """
+    structure = layout.structure
     cells = layout.rows * layout.size + layout.columns
     ascending = np.argsort(cells)
-    schemata = {one.variables: one.schemata for one in structure.compressions} | dict(structure.schemata)
-    levels = {group: number for number, level in reversed(list(enumerate(structure.levels, 1))) for group in level}
+    weight_by_code, codes = _coded(layout.weights[ascending])
+    known = {one.variables: one.schemata for one in structure.compressions} | dict(structure.schemata)
+    schemata = [known.get(group, ())[:_SCHEMATA] for group in numbers]
+    arrays = {
+        "columnSteps": np.diff(layout.columns[ascending], prepend=0) % layout.size,
+        "rowLengths": np.bincount(layout.rows, minlength=layout.size),
+        "codes": codes,
+        "groupSizes": _flat([map(len, numbers)]),
+        "members": layout.position[_flat(numbers)],
+        "schemaLengths": _flat([(sum(map(len, leading)) for leading in schemata)]),
+        "genes": _flat(chain.from_iterable(schemata)),
+    }
+    facts = json.dumps(_facts(layout, numbers) | {"weightByCode": weight_by_code}, default=int)
+    return json.dumps([_zipped(facts.encode()), {name: _narrowed(array) for name, array in arrays.items()}])
+
+
+def _facts(layout: Layout, numbers: dict[Group, int]) -> dict[str, object]:
+    structure, order, position = layout.structure, layout.order.tolist(), layout.position.tolist()
+    levels = list(enumerate(structure.levels, 1)) if len(structure.levels) > 1 else []
     found, choices = structure.explanation, structure.choices
-    document = {
+    return {
         "names": [label(structure.names[variable], _LONGEST) for variable in order],
-        "choices": choices and [[label(text) for text in choices[variable]] for variable in order],
+        "choices": choices and [[label(text) or '""' for text in choices[variable]] for variable in order],
         "nouns": nouns(structure),
         "clustering": is_clustering(structure),
         "complete": structure.complete,
         "directed": structure.directed,
-        "gaps": np.diff(cells[ascending], prepend=0).tolist(),
-        "weights": _rounded(layout.weights[ascending], 6 if len(cells) <= _EXACT_WEIGHTS else 3),
         "independent": [[position[one] for one in pair] for pair in found.independent] if found else [],
-        "groups": [[position[variable] for variable in group] for group in numbers],
         "groupCount": len(set(structure.groups)),
-        "levels": {numbers[group]: level for group, level in levels.items()} if len(structure.levels) > 1 else {},
+        "levels": {numbers[group]: number for number, level in reversed(levels) for group in level},
         "generations": {numbers[one.variables]: one.generation for one in structure.compressions},
-        "schemata": [schemata.get(group, ())[:_SCHEMATA] for group in numbers],
         "groupBoxes": layout.group_boxes,
         "levelBoxes": layout.level_boxes,
         "tangled": layout.tangled,
@@ -55,10 +72,25 @@ def packed(layout: Layout, numbers: dict[Group, int]) -> str:
         "irrelevant": [position[variable] for variable in structure.irrelevant],
         "ramps": [palette.POSITIVE_RAMP, palette.NEGATIVE_RAMP],
     }
-    text = json.dumps(document, separators=(",", ":"), default=int)
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
 
-def _rounded(weights: Floats, digits: int) -> list[float]:
-    # Rounding can carry the largest float past the range.
-    return [float(f"{weight:.{digits}g}") for weight in weights.clip(-1e308, 1e308).tolist()]
+def _coded(weights: Floats) -> tuple[list[float], Ints]:
+    """Return the distinct weights and each weight's index among them. Very many keep only three digits."""
+    distinct, codes = np.unique(weights.clip(-1e308, 1e308), return_inverse=True)
+    digits = 6 if len(distinct) <= _PRECISE_WEIGHTS else 3
+    rounded, merged = np.unique([float(f"{weight:.{digits}g}") for weight in distinct.tolist()], return_inverse=True)
+    return rounded.tolist(), merged[codes]
+
+
+def _flat(rows: Iterable[Iterable[int]]) -> Ints:
+    return np.fromiter(chain.from_iterable(rows), np.int64)
+
+
+def _narrowed(array: Ints) -> tuple[int, str]:
+    """Return the fewest bytes that hold each number, and the array in that width."""
+    width = np.min_scalar_type(array.max(initial=0)).itemsize
+    return width, _zipped(array.astype(f"<u{width}").tobytes())
+
+
+def _zipped(content: bytes) -> str:
+    return base64.b64encode(gzip.compress(content, 6, mtime=0)).decode()

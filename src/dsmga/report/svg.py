@@ -18,7 +18,7 @@ _WIDTH = 1000
 _RULE = "#e2e6ea"
 _TREE_NODES = 1500
 _TREE_ROWS = 24
-_THUMBNAIL_PIXELS = 100
+_THUMBNAIL_PIXELS = 80
 
 
 def progress_chart(result: Result) -> Markup | None:
@@ -97,10 +97,7 @@ def thumbnail(layout: Layout) -> Markup:
     side = 240
     pixel = side / len(pixels)
     cell = pixel / step
-    filled = (
-        f"M{x * pixel:.1f} {y * pixel:.1f}h{pixel:.1f}v{pixel:.1f}h{-pixel:.1f}z"
-        for y, x in np.argwhere(~np.isnan(pixels))
-    )
+    filled = "".join(f"M{x} {y}.5h1" for y, x in np.argwhere(~np.isnan(pixels)).tolist())
     outlines = (
         f"M{left * cell:.1f} {top * cell:.1f}h{width * cell:.1f}v{height * cell:.1f}h{-width * cell:.1f}z"
         for top, left, height, width in layout.group_boxes + layout.level_boxes
@@ -111,7 +108,7 @@ def thumbnail(layout: Layout) -> Markup:
         side,
         side,
         tag("rect", width=side, height=side, fill="white", stroke=palette.GREY),
-        tag("path", d="".join(filled), fill=palette.BLUE),
+        tag("path", d=filled, stroke=palette.BLUE, transform=f"scale({pixel:.4f})", shape_rendering="crispEdges"),
         _path(outlines, palette.INK, min(1, 0.3 + cell / 8)),
     )
 

@@ -17,7 +17,8 @@ _WIDTH = 110
 _GROUPS = 20
 _GROUPS_IF_MANY = 8
 _NAMES = 200
-_TREE_BLOCKS = 31
+_TREE_BLOCKS = 40
+_TREE_BLOCKS_IF_MANY = 15
 _SCHEMATA = 2
 
 
@@ -94,8 +95,9 @@ def _tree(structure: Structure) -> list[str]:
     if not structure.compressions:
         return []
     found = blocks(structure)
-    tops = roots(found)[:_TREE_BLOCKS]
-    depth = _depth_that_fits(tops)
+    room = _TREE_BLOCKS if len(found) <= _TREE_BLOCKS else _TREE_BLOCKS_IF_MANY
+    tops = roots(found)[:room]
+    depth = _depth_that_fits(tops, room)
     drawn: set[Block] = set()
 
     def branch(block: Block, lead: str, indent: str, below: int) -> Iterator[str]:
@@ -111,9 +113,9 @@ def _tree(structure: Structure) -> list[str]:
     return lines + [f"and {counted(len(found) - len(drawn), 'smaller compression')}"] * (len(found) > len(drawn))
 
 
-def _depth_that_fits(layer: list[Block]) -> int:
+def _depth_that_fits(layer: list[Block], room: int) -> int:
     depth, total = 0, len(layer)
-    while (layer := [child for block in layer for child in block.children]) and total + len(layer) <= _TREE_BLOCKS:
+    while (layer := [child for block in layer for child in block.children]) and total + len(layer) <= room:
         depth, total = depth + 1, total + len(layer)
     return depth
 

@@ -28,7 +28,7 @@ function select(card, places) {
 }
 
 function selectGroup(group) {
-  select(groupCard(model, group), model.groups[group]);
+  select(groupCard(model, group), model.membersOf(group));
   byId("groups").querySelector(`[data-group="${group}"]`)?.classList.add("selected");
 }
 
@@ -59,4 +59,4 @@ byId("search").addEventListener("keydown", (event) => {
 byId("zoom-in").addEventListener("click", () => viewport.zoom(2));
 byId("zoom-out").addEventListener("click", () => viewport.zoom(0.5));
 byId("zoom-fit").addEventListener("click", () => viewport.zoom(0));
-byId("explorer").dataset.ready = "";
+requestAnimationFrame(() => (byId("explorer").dataset.ready = ""));

@@ -1,10 +1,27 @@
 // What is known of the variables, which are named by their position in the matrix. payload.py writes it.
 
-async function unpack(base64) {
+const ARRAY_TYPES = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array };
+
+function unzipped(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip")));
+}
+
+async function unpack(json) {
+  const [facts, arrays] = JSON.parse(json), data = await unzipped(facts).json();
+  for (const [name, [width, content]] of Object.entries(arrays)) {
+    data[name] = new ARRAY_TYPES[width](await unzipped(content).arrayBuffer());
+  }
+  return data;
+}
+
+// Where each of several runs starts in one flat array, and where the last ends.
+function offsets(lengths) {
+  const starts = new Uint32Array(lengths.length + 1);
+  for (let index = 0; index < lengths.length; index++) starts[index + 1] = starts[index] + lengths[index];
+  return starts;
 }
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -14,18 +31,45 @@ class Model {
   constructor(data) {
     Object.assign(this, data);
     this.size = this.names.length;
-    this.rows = new Uint32Array(this.gaps.length);
-    this.columns = new Uint32Array(this.gaps.length);
-    this.strongest = 0;
-    for (let link = 0, cell = 0; link < this.gaps.length; link++) {
-      cell += this.gaps[link];
-      this.rows[link] = Math.floor(cell / this.size);
-      this.columns[link] = cell % this.size;
-      this.strongest = Math.max(this.strongest, Math.abs(this.weights[link]));
-    }
-    this.homes = this.names.map(() => []);
-    this.groups.forEach((members, group) => members.forEach((member) => this.homes[member].push(group)));
+    this.groupStarts = offsets(this.groupSizes);
+    this.schemaStarts = offsets(this.schemaLengths);
     this.tested = new Set(this.independent.map((pair) => this.pairKey(...pair)));
+    this.expandLinks();
+    this.indexHomes();
+  }
+
+  expandLinks() {
+    const { size, rowLengths, columnSteps, codes, weightByCode } = this;
+    const rows = new Uint32Array(codes.length), columns = rows.slice(), weights = new Float64Array(codes.length);
+    for (let row = 0, link = 0, column = 0; row < size; row++) {
+      for (const end = link + rowLengths[row]; link < end; link++) {
+        rows[link] = row;
+        columns[link] = column = (column + columnSteps[link]) % size;
+        weights[link] = weightByCode[codes[link]];
+      }
+    }
+    Object.assign(this, { rows, columns, weights });
+    this.strongest = Math.max(-weightByCode[0], weightByCode.at(-1));
+  }
+
+  indexHomes() {
+    const { members, groupStarts } = this, counts = new Uint32Array(this.size);
+    for (let index = 0; index < members.length; index++) counts[members[index]]++;
+    const starts = offsets(counts), next = starts.slice(), homes = new Uint32Array(members.length);
+    for (let group = 0, index = 0; group < this.groupSizes.length; group++) {
+      for (; index < groupStarts[group + 1]; index++) homes[next[members[index]]++] = group;
+    }
+    this.homes = Array.from(counts, (_, variable) => homes.subarray(starts[variable], starts[variable + 1]));
+  }
+
+  membersOf(group) {
+    return [...this.members.subarray(this.groupStarts[group], this.groupStarts[group + 1])];
+  }
+
+  schemataOf(group) {
+    const size = this.groupSizes[group], start = this.schemaStarts[group];
+    const schema = (_, rank) => this.genes.subarray(start + rank * size, start + (rank + 1) * size);
+    return Array.from({ length: this.schemaLengths[group] / size }, schema);
   }
 
   pairKey(first, second) {
@@ -67,14 +111,27 @@ class Model {
     return [...found].sort((one, other) => Math.abs(other[1]) - Math.abs(one[1]));
   }
 
+  // The other groups that a group is linked with, and the links' total weight, strongest first.
+  ties(group) {
+    const inside = new Set(this.membersOf(group)), totals = new Map();
+    this.weights.forEach((weight, link) => {
+      const row = this.rows[link], column = this.columns[link];
+      if (inside.has(row) === inside.has(column)) return;
+      const other = this.homes[inside.has(row) ? column : row][0];
+      if (other < this.groupCount) totals.set(other, (totals.get(other) ?? 0) + Math.abs(weight));
+    });
+    return [...totals].sort((one, other) => other[1] - one[1]);
+  }
+
   // Groups come before the blocks of other levels, and those run from the lowest level up.
   commonGroup(first, second) {
-    return this.homes[first].find((group) => this.groups[group].includes(second));
+    const others = new Set(this.homes[second]);
+    return this.homes[first].find((group) => others.has(group));
   }
 
   title(group) {
     if (group < this.groupCount) return `${capitalized(this.nouns[1])} ${group + 1}`;
-    return `${group in this.levels ? `Level ${this.levels[group]} block` : "Block"} of ${this.groups[group].length}`;
+    return `${group in this.levels ? `Level ${this.levels[group]} block` : "Block"} of ${this.groupSizes[group]}`;
   }
 
   role(variable) {

@@ -19,7 +19,7 @@ class Painter {
     this.pen.font = "12px system-ui, sans-serif";
     const longest = this.model.names.reduce((best, name) => (name.length > best.length ? name : best), "");
     this.margin = Math.ceil(Math.min(this.pen.measureText(longest).width + 16, 0.22 * width));
-    this.side = width - this.margin - 1;
+    this.side = Math.max(1, width - this.margin - 1);
   }
 
   // `marked` is a set of positions to highlight.
@@ -37,7 +37,7 @@ class Painter {
     this.drawBands(model.irrelevant, colour("grey") + "33");
     this.drawBands(model.bus, colour("purple") + "40");
     if (!model.tangled) this.drawBoxes(model.groupBoxes, "fill", colour("blue") + "10");
-    this.drawBands(marked, colour("orange") + "40");
+    this.drawBands(marked, colour("yellow") + "48");
     this.drawLinks();
     if (this.cell >= 7) this.drawGrid();
     pen.lineWidth = Math.min(2, 0.4 + this.cell / 6);
@@ -58,26 +58,29 @@ class Painter {
     const step = Math.ceil(2 / this.cell), dots = Math.ceil(view.span / step) + 1;
     const top = Math.floor(view.top / step), left = Math.floor(view.left / step);
     const strongest = new Float64Array(dots * dots).fill(NaN);
-    const add = (row, column, weight) => {
-      const y = Math.floor(row / step) - top, x = Math.floor(column / step) - left;
-      if (x < 0 || y < 0 || x >= dots || y >= dots) return;
-      if (!(Math.abs(strongest[y * dots + x]) > Math.abs(weight))) strongest[y * dots + x] = weight;
-    };
-    for (let link = 0; link < weights.length; link++) {
-      add(rows[link], columns[link], weights[link]);
-      if (!model.directed) add(columns[link], rows[link], weights[link]);
+    for (const [down, across] of model.directed ? [[rows, columns]] : [[rows, columns], [columns, rows]]) {
+      for (let link = 0; link < weights.length; link++) {
+        const y = Math.floor(down[link] / step) - top, x = Math.floor(across[link] / step) - left;
+        if (x < 0 || y < 0 || x >= dots || y >= dots) continue;
+        if (!(Math.abs(strongest[y * dots + x]) > Math.abs(weights[link]))) strongest[y * dots + x] = weights[link];
+      }
     }
-    const image = new ImageData(dots, dots);
-    strongest.forEach((weight, dot) => {
-      if (Number.isNaN(weight)) return;
-      const ramp = this.ramps[weight < 0 ? 1 : 0], share = Math.abs(weight) / (model.strongest || 1);
-      for (let part = 0; part < 3; part++) image.data[4 * dot + part] = ramp[0][part] * (1 - share) + ramp[1][part] * share;
-      image.data[4 * dot + 3] = 255;
-    });
+    const image = this.coloured(strongest, dots);
     const sheet = new OffscreenCanvas(dots, dots), extent = dots * step * this.cell;
     sheet.getContext("2d").putImageData(image, 0, 0);
     this.pen.imageSmoothingEnabled = false;
     this.pen.drawImage(sheet, this.x(left * step), this.y(top * step), extent, extent);
+  }
+
+  coloured(weights, dots) {
+    const image = new ImageData(dots, dots), bytes = image.data, scale = this.model.strongest || 1;
+    for (let dot = 0; dot < weights.length; dot++) {
+      if (Number.isNaN(weights[dot])) continue;
+      const ramp = this.ramps[weights[dot] < 0 ? 1 : 0], share = Math.abs(weights[dot]) / scale;
+      for (let part = 0; part < 3; part++) bytes[4 * dot + part] = ramp[0][part] * (1 - share) + ramp[1][part] * share;
+      bytes[4 * dot + 3] = 255;
+    }
+    return image;
   }
 
   drawBands(places, style) {

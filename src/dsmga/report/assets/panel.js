@@ -31,7 +31,7 @@ function heading(title, facts) {
 }
 
 function groupCard(model, group) {
-  const members = model.groups[group], schemata = model.schemata[group];
+  const members = model.membersOf(group), schemata = model.schemataOf(group);
   const facts = [
     counted(members.length, model.nouns[0]),
     group in model.levels && `level ${model.levels[group]}`,
@@ -42,11 +42,20 @@ function groupCard(model, group) {
     selector("variable", member, model.names[member]),
     ...schemata.map((schema) => model.choice(member, schema[index])),
   ]);
-  return [...heading(model.title(group), facts), ...tableOf(header, rows, members.length)];
+  const ties = model.clustering ? tieTable(model, model.ties(group)) : [];
+  return [...heading(model.title(group), facts), ...tableOf(header, rows, members.length), ...ties];
+}
+
+function tieTable(model, ties) {
+  const rows = ties.slice(0, MOST_PARTNERS).map(([other, weight]) => [
+    selector("group", other, model.title(other)),
+    String(Number(weight.toPrecision(3))),
+  ]);
+  return ties.length ? tableOf(["Linked with", "Total weight"], rows, ties.length) : [];
 }
 
 function variableCard(model, variable) {
-  const homes = model.homes[variable], partners = model.partners(variable);
+  const homes = [...model.homes[variable]], partners = model.partners(variable);
   const groups = homes.slice(0, MOST_PARTNERS).flatMap((group) => [", ", selector("group", group, model.title(group))]);
   const rows = partners.slice(0, MOST_ROWS).map(([partner, weight]) => [
     selector("variable", partner, model.names[partner]),

@@ -13,7 +13,6 @@ class Viewport {
     this.marked = new Set();
     this.listen(painter.canvas, onHover, onPick);
     painter.resize();
-    painter.paint(this.view, this.marked);
     new ResizeObserver(() => {
       painter.resize();
       painter.paint(this.view, this.marked);

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from dsmga import Structure
+from dsmga.structure import Compression, Evidence
+from dsmga.structure.phrases import headline
+from tests.report import examples
+
+
+def test_the_compression_tree_shows_generations_children_schemata_and_lengths_by_name():
+    structure = Structure(
+        ("opt", "lto", "jobs"),
+        choices=(("-O1", "-O2"), ("False", "True"), ("1", "8")),
+        compressions=(
+            Compression(2, (0, 1), ((0,), (1,)), ((1, 1), (0, 0))),
+            Compression(3, (0, 1, 2), ((0, 1), (2,)), ((1, 1, 0),)),
+        ),
+        lengths=(3, 3, 2, 1),
+    )
+    assert str(structure).splitlines()[2:] == [
+        "Compression tree",
+        "  generation 3: opt, lto, jobs = (-O2, True, 1)",
+        "  +- generation 2: opt, lto = (-O2, True) or (-O1, False)",
+        "",
+        "Chromosome length",
+        "  3 at the start, 2 from generation 2, 1 from generation 3",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("structure", "opening"),
+    [
+        (examples.traps(12, idle=4), "8 of the 12 variables fall into 2 groups of 4. 4 variables showed no effect."),
+        (examples.ring(24, stride=4), "The 24 variables fall into 6 groups of 5, which share 6 variables."),
+        (examples.grid(5), "No clean groups: the 25 variables are woven together by 40 overlapping groups of 2."),
+        (examples.chunks(3), "The 8 variables fall into 4 groups of 2. The groups nest in 3 levels."),
+        (examples.sheet(30, 7, bus=2), "28 of the 30 elements fall into 4 modules of 7."),
+        (Structure(("a", "b")), "No clean groups were found"),
+        (Structure(("a", "b"), evidence=(Evidence("exact model", ""),)), "No interactions"),
+    ],
+)
+def test_the_headline_says_what_was_found(structure, opening):
+    assert headline(structure).startswith(opening)
+
+
+@pytest.mark.parametrize("structure", [examples.flips(), examples.traps(12, idle=4), examples.sheet(60, 14, bus=4)])
+def test_a_small_structure_names_all_that_it_knows_of(structure):
+    text = " ".join(str(structure).split())
+    known = set().union(*structure.groups, structure.bus, structure.irrelevant)
+    assert all(structure.names[variable] in text for variable in known)
+    assert structure.evidence[0].text in text
+
+
+def test_an_explanation_is_included():
+    assert "inline matters only when lto is on" in str(examples.flips())
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: examples.traps(10_000, 5, 5000),
+        lambda: examples.ring(10_000),
+        lambda: examples.compressed(13),
+        lambda: examples.chunks(13),
+    ],
+)
+def test_a_large_structure_stays_short(make):
+    lines = str(make()).splitlines()
+    assert len(lines) < 80
+    assert max(map(len, lines)) <= 110
+
+
+@given(examples.structures())
+def test_names_cannot_send_control_characters_to_the_terminal(structure):
+    assert str(structure).replace("\n", "").isprintable()
+
+
+def test_a_result_prints_its_score_solution_and_headline():
+    assert str(examples.run(examples.traps(8), x=np.array([1, 1, 1, 1, 0, 0, 0, 1]))).splitlines() == [
+        "Best score 1625 after 300 evaluations. Spent the budget.",
+        "x = 11110001",
+        "The 8 variables fall into 2 groups of 4.",
+    ]
+    assert len(str(examples.run(examples.traps(10_000)))) < 800
