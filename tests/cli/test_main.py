@@ -31,3 +31,11 @@ for command in [], ["solve"], ["tune"], ["cluster"], ["report"]:
 def test_a_mistyped_command_gets_its_near_match(arguments, message):
     done = CliRunner().invoke(main, arguments)
     assert done.exit_code == 2 and message in done.stderr
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    space, model = tmp_path / "space.toml", tmp_path / "model.py"
+    space.write_text('"水" = [1, 2]', encoding="utf-8")
+    model.write_text("def total(setting): return sum(setting.values())")
+    line = ["solve", f"{model}:total", "--space", str(space), "--maximize", "--method", "pyramid"]
+    assert r"x = \u6c34=2" in CliRunner(charset="cp1252").invoke(main, line).stdout

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsmga import problems
@@ -121,6 +121,20 @@ def test_a_shuffled_structure_is_refused(text, seed):
 def test_a_refusal_gives_its_reason(text, n, message):
     with pytest.raises((ValueError, TypeError), match=message):
         truth(text).extend(n)
+
+
+@settings(max_examples=200)
+@given(st.integers(2, 9), st.integers(0, 9), st.data())
+def test_any_groups_are_refused_or_kept_in_the_extension(n, added, data):
+    groups = data.draw(st.sets(st.sets(st.integers(0, n - 1), min_size=2, max_size=3).map(sorted).map(tuple)))
+    try:
+        same = of(n, groups).extend(n)
+        larger = of(n, groups).extend(n + added)
+    except ValueError as error:
+        assert str(error).startswith(("The structure", "The groups"))
+    else:
+        assert groups <= set(same.groups).union(*same.levels)
+        assert {len(group) for group in larger.groups} == {len(group) for group in same.groups}
 
 
 def test_numbered_names_and_shared_choices_carry_on():

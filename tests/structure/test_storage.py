@@ -65,6 +65,10 @@ def test_the_json_of_a_run_loads_however_a_shell_saved_it(tmp_path, encoding):
     assert Structure.load(tmp_path / "run.json") == FULL
 
 
+def test_whole_numbers_may_have_a_point_as_other_programs_write_them():
+    assert storage.from_document(json.loads(SAMPLE.read_bytes(), parse_int=float), "s.json") == FULL
+
+
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
     def disk_full(self, content):
         self.write_text("{")

@@ -1,5 +1,7 @@
 """The `dsmga` command."""
 
+import io
+import sys
 import warnings
 from importlib import import_module
 from pathlib import Path
@@ -68,3 +70,5 @@ def main() -> None:
 
     Try: dsmga solve htrap:81
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the terminal can't show must not cost the result.
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -47,6 +47,8 @@ def decode(value: Any, hint: Any, where: str) -> Any:
     if hint in _SCALARS:
         if hint is float and (value in _NOT_FINITE or (type(value) is int and abs(value) < 1e308)):
             return float(value)
+        if hint is int and type(value) is float and value.is_integer():
+            return int(value)
         _expect(type(value) is hint, value, where, _SCALARS[hint])
         return value
     origin, arguments = _parts(hint)
