@@ -1,64 +1,169 @@
-"""The course of a whole run around one method: the opening, the search and the answer."""
+"""The course of a whole run around one method: the opening, the search, the explanation and the answer."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import NamedTuple
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from dsmga.arrays import Genes
-from dsmga.methods.base import Context, Search, Step
-from dsmga.methods.persistence import Persistent
+from dsmga.methods.base import HEARTBEAT, Context, Method, Step
+from dsmga.methods.explaining.flipping import Flipper
+from dsmga.methods.explaining.leader import Leader
+from dsmga.methods.explaining.schedule import ExplainingSchedule
+from dsmga.methods.horizon import Horizon
+from dsmga.methods.noise.detection import Scatter, finite_samples, measure_scatter, remeasure
+from dsmga.methods.noise.referee import Answer, Referee
+from dsmga.methods.noise.schedule import NoisySchedule, closing_cost
+from dsmga.methods.noise.tally import Tally
+from dsmga.methods.persistence import Pausable, Persistent
 from dsmga.methods.sampling import at_varied_density, random_rows
+from dsmga.space import count_candidates
 from dsmga.structure import Structure
 
+BREADTH = 24
+"""Pairs are tested among this many variables: those with the largest effects."""
 
-class Answer(NamedTuple):
-    genes: Genes
-    score: float
-    error: float = 0.0
+_LATE_REPEAT_AT = 40
+"""The first point may be free of noise, so the last of the three repeats goes to the best after this many."""
+
+Outcome = tuple[Literal["target", "converged", "exhausted"], str] | None
+"""Why a campaign ended. None: it has closed because time is nearly up."""
 
 
-class Campaign(Search):
-    """Scores a first point, fixes the planned budget, and then searches."""
+@dataclass(frozen=True)
+class Aims:
+    """What the user wants of a run, besides its limits. The target is kept with higher scores better."""
 
-    def __init__(
-        self,
-        context: Context,
-        rng: np.random.Generator,
-        start: Callable[[Context, np.random.Generator], Search],
-        *,
-        plan: Callable[[], int | None],
-        noisy: bool | None,
-        explain: bool,
-    ) -> None:
-        super().__init__(context, rng)
-        self._start, self._plan, self._noisy, self._explain = start, plan, noisy, explain
-        self._search: Persistent | None = None
+    method: Method
+    target: float | None
+    noisy: bool | None
+    explain: bool
+    discovery: bool
+
+
+class Campaign:
+    """Scores a first point, tests for noise, searches, and closes with the answer and its explanation."""
+
+    def __init__(self, context: Context, rng: np.random.Generator, aims: Aims, horizon: Horizon) -> None:
+        self._context, self._rng, self._aims, self._horizon = context, rng, aims, horizon
+        self._leader = Leader(context.archive, context.x0)
+        self._flipper = Flipper(context, self._centre, context.x0, BREADTH)
+        self._searches: Persistent | None = None
+        self._referee: Referee | None = None
+        # A target must never be missed for the sake of explaining.
+        self._reserves = aims.explain and aims.target is None and not aims.discovery
+        self.doubtful = bool(aims.noisy)
+        """One score is not to be believed: it neither meets the target nor helps to exhaust the space."""
 
     @property
-    def exhausted(self) -> bool:
-        return self._search is not None and self._search.exhausted
+    def noise(self) -> float:
+        return self._referee.noise if self._referee else 0.0
 
-    def run(self) -> Step[str]:
-        yield from self._open()
-        self.context = replace(self.context, budget=self._plan())
-        self._search = Persistent(self.context, self.rng, self._start)
-        return (yield from self._search.run())
+    def run(self) -> Step[Outcome]:
+        archive, aims, horizon = self._context.archive, self._aims, self._horizon
+        self.doubtful |= self._was_remeasured()
+        first = yield from self._open()
+        repeats = self._affordable_repeats()
+        yield from self._test(first, min(2, repeats) - (len(archive.samples(first)) - 1))
+        searches, search = self._begin()
+        yield HEARTBEAT  # The optimizer may now believe the scores so far.
+        if repeats == 3 and not self.doubtful and not aims.discovery and len(archive) < _LATE_REPEAT_AT:
+            yield from search.advance(lambda: _LATE_REPEAT_AT - len(archive))
+            yield from self._test(self._centre(), 1)
+            if self._referee:
+                searches, search = self._begin()
+            yield HEARTBEAT
+        if self._referee and not aims.discovery:
+            flipper = self._flipper if self._reserves else None
+            if (yield from NoisySchedule(archive, search, self._referee, flipper, horizon, aims.target).run()):
+                return "target", "Met the target, as the mean of fresh evaluations."
+        elif self._reserves:
+            yield from ExplainingSchedule(search, searches.structure, self._flipper, self._leader, horizon).run()
+        else:
+            yield from search.finish()
+        if search.message is None:
+            return None
+        return "exhausted" if searches.exhausted and not self._referee else "converged", search.message
 
     def answer(self) -> Answer | None:
-        archive = self.context.archive
-        return None if archive.best is None else Answer(archive.row(archive.best), archive.best_score)
+        if self._referee and self._context.archive.best_score < math.inf:
+            return self._referee.answer()
+        archive, index = self._context.archive, self._leader.index()
+        return None if index is None else Answer(archive.row(index), archive.scores.item(index))
 
     def structure(self) -> Structure:
-        return self._search.structure() if self._search else self.context.blank
+        """Return what the method learned, and what the archive holds on the flips around the answer."""
+        known = self._searches.structure() if self._searches else self._context.blank
+        aims, answer = self._aims, self.answer()
+        if answer is None or not aims.explain or aims.discovery:
+            return known
+        if answer.score >= (math.inf if aims.target is None else aims.target):
+            return known
+        return self._flipper.explained(known, answer.score, self.noise)
 
-    def _open(self) -> Step[None]:
-        """Score `x0`, and sample until something has a score."""
-        context = self.context
-        if context.x0 is not None:
+    def _centre(self) -> Genes:
+        return self._referee.champion if self._referee else self._leader.genes()
+
+    def _open(self) -> Step[Genes]:
+        """Score `x0`, and sample until something has a score. Return the candidate to test for noise."""
+        context, archive = self._context, self._context.archive
+        if context.x0 is not None and archive.lookup(archive.key(context.x0)) is None:
             yield context.x0[None]
-        while context.archive.best is None:
-            yield random_rows(context, self.rng, context.width)
-            if context.archive.best is None:
-                yield np.array([at_varied_density(context, self.rng) for _ in range(context.width)])
+        # Leave part of a tiny space unscored, or it would count as exhausted before the test for noise.
+        count = int(max(1, min(context.width, count_candidates(context.sizes) / 2)))
+        while archive.best is None:
+            yield random_rows(context, self._rng, count)
+            if archive.best is None:
+                yield np.array([at_varied_density(context, self._rng) for _ in range(count)])
+        if self._was_remeasured():
+            indices, counts, _ = Tally(archive).read()
+            return archive.row(int(indices[np.argmax(counts)]))
+        return archive.row(int(np.argmax(archive.scores > -math.inf)))
+
+    def _was_remeasured(self) -> bool:
+        """Whether there are more repeats than a test makes, as when an earlier leg found noise."""
+        return len(self._context.archive) - self._context.archive.distinct > 3
+
+    def _affordable_repeats(self) -> int:
+        if self._aims.noisy is not None:
+            return 0
+        if (budget := self._horizon.evaluations) is None:
+            return 3
+        spare = budget - count_candidates(self._context.sizes)
+        # A budget that just covers the space is better spent on that.
+        return int(min((budget >= 5) + (budget >= 20) + (budget >= 80), spare if spare >= 0 else 3))
+
+    def _test(self, genes: Genes, repeats: int) -> Step[None]:
+        """Appoint a referee if the scores are noisy, or allow for their jitter."""
+        context, aims = self._context, self._aims
+        scatter = Scatter()
+        if aims.noisy is None:
+            self.doubtful = True
+            scatter = yield from measure_scatter(context, self._rng, genes, repeats)
+        self.doubtful = bool(aims.noisy or scatter.noise)
+        if self.doubtful:
+            wanted = min(5, max(2, (self._horizon.evaluations or 100) // 20))
+            self._referee = Referee(context.archive, genes, scatter.noise or _token_noise(context, genes))
+            yield from remeasure(genes[None], wanted - len(context.archive.samples(genes)))
+        elif scatter.jitter > self._flipper.jitter:
+            self._flipper.jitter = scatter.jitter
+            if aims.target is None:
+                self._leader = Leader(context.archive, context.x0, scatter.jitter)
+
+    def _begin(self) -> tuple[Persistent, Pausable]:
+        """Start the method, and tell it the noise and where it will be cut."""
+        context = self._flipper.context = replace(self._context, noise=self.noise)
+        aims, budget = self._aims, self._horizon.plan()
+        if budget is not None and not aims.discovery:
+            explanation = self._flipper.estimate() if self._reserves else 0
+            budget -= closing_cost(budget, explanation) if self._referee else min(budget // 4, explanation)
+            budget = max(1, budget)
+        start = aims.method.start_discovery if aims.discovery else aims.method.start
+        self._searches = Persistent(replace(context, budget=budget), self._rng, start)
+        return self._searches, Pausable(self._searches.run())
+
+
+def _token_noise(context: Context, genes: Genes) -> float:
+    """Stand in for noise that the user declared but no repeat has shown yet."""
+    return 1e-9 * (abs(float(finite_samples(context.archive, genes)[0])) or 1.0)

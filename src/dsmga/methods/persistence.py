@@ -1,18 +1,17 @@
 """Keep a search productive: restart it when it is stuck, and at last offer unseen candidates."""
 
+import sys
 from collections.abc import Callable
 
 import numpy as np
 
+from dsmga.arrays import Genes, Scores
 from dsmga.methods.base import Context, Repeat, Search, Step
-from dsmga.methods.sampling import at_varied_density, random_rows
-from dsmga.space import count_candidates
+from dsmga.methods.sampling import sweep
 from dsmga.structure import Structure
 
 STUCK_AFTER = 2_000
 """Candidates in a row that were known or infeasible; more in proportion to the evaluations so far."""
-
-_LISTED_UP_TO = 1 << 20
 
 
 class Persistent(Search):
@@ -30,7 +29,7 @@ class Persistent(Search):
         """Every feasible candidate has been scored."""
 
     def run(self) -> Step[str]:
-        archive, unseen = self.context.archive, self._unseen()
+        archive, unseen = self.context.archive, sweep(self.context, self.rng)
         quota = self.context.width
         while True:
             before = len(archive)
@@ -58,29 +57,50 @@ class Persistent(Search):
 
     def _until_stuck(self) -> Step[str]:
         archive, steps = self.context.archive, self.search.run()
-        known, streak, patience = len(archive), 0, STUCK_AFTER
+        known, streak = len(archive), 0
         try:
             batch = next(steps)
-            while streak < patience + known:
+            while streak < STUCK_AFTER + known:
                 scores = yield batch
                 if len(archive) > known:
-                    known, streak, patience = len(archive), 0, STUCK_AFTER
-                elif not isinstance(batch, Repeat):
-                    streak += len(batch)
+                    known, streak = len(archive), 0
+                else:
+                    streak += len(scores)
                 batch = steps.send(scores)
         except StopIteration as end:
             return end.value
         return f"The search offered {streak:,} candidates in a row that were already scored or infeasible."
 
-    def _unseen(self) -> Step[None]:
-        """Go through a small space in random order; sample a large one."""
-        context, rng = self.context, self.rng
-        total = count_candidates(context.sizes)
-        if total > _LISTED_UP_TO:
-            while True:
-                yield random_rows(context, rng, context.width)
-                yield np.array([at_varied_density(context, rng) for _ in range(context.width)])
-        order, places = rng.permutation(int(total)), np.cumprod(context.sizes) // context.sizes
-        step = max(context.width, 16)
-        for start in range(0, len(order), step):
-            yield (order[start : start + step, None] // places % context.sizes).astype(np.uint8)
+
+class Pausable:
+    """Runs a step in stretches. A batch that would pass the end of a stretch is split, unknown to the step."""
+
+    def __init__(self, steps: Step[str]) -> None:
+        self._steps = steps
+        self._reply: Scores | None = None
+        self._batch: Genes | Repeat | None = None
+        self._parts: list[Scores] = []
+        self.message: str | None = None
+        """What the step returned, once it has."""
+
+    def advance(self, room: Callable[[], int]) -> Step[None]:
+        """Go on while `room`, the number of evaluations that may still be spent, is positive."""
+        while self.message is None and (most := room()) > 0:
+            if self._batch is None:
+                try:
+                    self._batch = self._steps.send(self._reply)  # type: ignore[arg-type]
+                except StopIteration as end:
+                    self.message = end.value
+                    return
+            batch = self._batch
+            rows = batch.rows if isinstance(batch, Repeat) else batch
+            if len(rows) > most:
+                head, self._batch = (Repeat(part) if rows is not batch else part for part in np.split(rows, [most]))
+                self._parts.append((yield head))
+                continue
+            scores = yield batch
+            self._reply = np.concatenate([*self._parts, scores]) if self._parts else scores
+            self._batch, self._parts = None, []
+
+    def finish(self) -> Step[None]:
+        return self.advance(lambda: sys.maxsize)

@@ -1,12 +1,16 @@
 """Random candidates, also where few are feasible."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import Context
+from dsmga.space import count_candidates
 
 _TRIES = 60
 _UNIFORM_TRIES = 4
+_LISTED_UP_TO = 1 << 20
 
 
 def uniform_rows(sizes: Ints, rng: np.random.Generator, count: int) -> Genes:
@@ -32,6 +36,15 @@ def at_varied_density(context: Context, rng: np.random.Generator) -> Genes:
     return mutated(anchors[rng.integers(len(anchors))], sizes, rng, changes)
 
 
+def near_the_best(context: Context, rng: np.random.Generator) -> Genes:
+    """Change a few variables in the best so far or in `x0`; without either, draw at random."""
+    archive = context.archive
+    anchor = context.x0 if archive.best is None else archive.row(archive.best)
+    if anchor is None:
+        return uniform_rows(context.sizes, rng, 1)[0]
+    return mutated(anchor, context.sizes, rng, int(rng.geometric(0.4)))
+
+
 def random_rows(context: Context, rng: np.random.Generator, count: int) -> Genes:
     """Return random candidates: uniform ones where those are feasible, else ones at varied densities.
 
@@ -46,3 +59,16 @@ def random_rows(context: Context, rng: np.random.Generator, count: int) -> Genes
                 uniform = attempt < _UNIFORM_TRIES
                 row[:] = uniform_rows(context.sizes, rng, 1)[0] if uniform else at_varied_density(context, rng)
     return rows
+
+
+def sweep(context: Context, rng: np.random.Generator) -> Iterator[Genes]:
+    """Yield batches that go once through a small space in random order, or sample a large one without end."""
+    total = count_candidates(context.sizes)
+    if total > _LISTED_UP_TO:
+        while True:
+            yield random_rows(context, rng, context.width)
+            yield np.array([at_varied_density(context, rng) for _ in range(context.width)])
+    order, places = rng.permutation(int(total)), np.cumprod(context.sizes) // context.sizes
+    step = max(context.width, 16)
+    for start in range(0, len(order), step):
+        yield (order[start : start + step, None] // places % context.sizes).astype(np.uint8)

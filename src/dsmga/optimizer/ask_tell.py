@@ -1,8 +1,8 @@
 """The `Optimizer` class."""
 
 import math
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,24 +12,27 @@ from dsmga.arrays import Genes
 from dsmga.messages import counted, unknown
 from dsmga.methods import resolve
 from dsmga.methods.base import BATCH_CELLS, HEARTBEAT, Context, Method, Step
-from dsmga.methods.campaign import Campaign
-from dsmga.methods.sampling import at_varied_density
-from dsmga.optimizer.checks import checked_count, checked_scores
+from dsmga.methods.campaign import Aims, Campaign, Outcome
+from dsmga.methods.sampling import near_the_best, sweep
+from dsmga.optimizer.checks import checked_count, checked_flag, checked_scores, checked_seed
+from dsmga.optimizer.ledger import Ledger
 from dsmga.optimizer.requests import OpenBatch, Request
-from dsmga.optimizer.stopping import REJECTIONS_IN_A_ROW, Ending, Limits
+from dsmga.optimizer.stopping import REJECTIONS_IN_A_ROW, Ending, Forecast, Limits
 from dsmga.result import Direction, Result, Stop
 from dsmga.space import Candidates, Space, SpaceLike, count_candidates
 from dsmga.structure import Structure
 from dsmga.structure.matching import align
 
 _SIGNS = {"maximize": 1.0, "minimize": -1.0}
-_SPARE_TRIES = 200
+_NEAR_TRIES = 20
+_SPARE_TRIES = 20_000
 
 
 class Optimizer:
     """A search whose loop is yours: ask for candidates, score them anywhere, and tell the scores.
 
-    The keywords are those of `maximize`.
+    The keywords are those of `maximize`. With `discovery`, the method only learns the structure, and the run
+    ends once it has.
 
     Examples
     --------
@@ -57,6 +60,7 @@ class Optimizer:
         feasible: Callable[[Any], bool] | None = None,
         noisy: bool | None = None,
         explain: bool = True,
+        discovery: bool = False,
     ) -> None:
         if direction not in _SIGNS:
             raise ValueError(unknown("direction", direction, _SIGNS))
@@ -66,11 +70,8 @@ class Optimizer:
         self.direction, self._sign = direction, _SIGNS[direction]
         self.method = resolve(method)
         self.limits = Limits(max_evaluations, max_seconds, target, self._sign)
-        self.planned_evaluations = self.limits.evaluations
-        """The budget that the method plans for. With only `max_seconds`, the first timings fix it."""
         self.archive = Archive(self.space.sizes)
         self._feasible, self._rejections = feasible, 0
-        self._total = count_candidates(self.space.sizes)
         blank = Structure(self.space.names, self.space.labels)
         self._context = Context(
             sizes=self.space.sizes,
@@ -80,19 +81,24 @@ class Optimizer:
             x0=None if x0 is None else self.space.encode(x0, "x0"),
             structure=None if structure is None else align(structure, blank),
             feasible=None if feasible is None else self._allows,
-            until_converged=self.limits.none_given,
+            until_converged=self.limits.none_given or discovery,
         )
-        if feasible is not None and self._context.x0 is not None and not self._allows(self._context.x0):
+        if self._context.x0 is not None and not self._allows(self._context.x0):
             raise ValueError("x0 is not feasible. Pass a baseline that `feasible` accepts, or none.")
-        self._rng, self._spare_rng = np.random.default_rng(rng).spawn(2)
-        self._options = {"noisy": noisy, "explain": explain}
-        self._campaign = self._new_campaign()
-        self._steps: Step[str] | None = None
+        noisy = None if noisy is None else checked_flag("noisy", noisy)
+        self._aims = Aims(self.method, self.limits.target, noisy, checked_flag("explain", explain), discovery)
+        self._rng, self._spare_rng = np.random.default_rng(checked_seed(rng)).spawn(2)
+        self._forecast = Forecast(self.limits, self.archive, self._context.width)
+        self._campaign = Campaign(self._context, self._rng, self._aims, self._forecast)
+        self._steps: Step[Outcome] | None = None
         self._batch = OpenBatch(HEARTBEAT, self.archive, None)
         self._in_flight: dict[bytes, int] = {}
-        self._failures: dict[int, str] = {}
+        self._swept = chain.from_iterable(sweep(self._context, self._spare_rng))
+        self._ledger = Ledger(self.archive, self._sign)
         self._ending: Ending | None = None
-        self._fastest, self._asked_at = math.inf, 0.0
+        self._total = count_candidates(self.space.sizes)
+        self._goal = math.inf if self.limits.target is None else self.limits.target
+        self._largest_batch = max(self._context.width, BATCH_CELLS // len(self.space))
 
     @property
     def done(self) -> bool:
@@ -104,7 +110,7 @@ class Optimizer:
         """Return candidates to score: the rows of an int64 array for bits, or a list of dicts.
 
         With scores outstanding it returns further unseen candidates. It returns none once the run is done,
-        or while the outstanding ones fill the budget or the space.
+        or while the outstanding ones fill the budget or the space: tell None for any that you give up on.
         """
         rows = [request.genes for request in self.take()]
         return self.space.decode_rows(np.array(rows, np.uint8).reshape(-1, len(self.space)))
@@ -112,77 +118,97 @@ class Optimizer:
     def tell(self, candidates: Any, scores: Any) -> None:
         """Report scores: in any order, for any part of a batch, and also for candidates that were never asked.
 
-        NaN or None marks a failure. One candidate with one score is taken too.
+        NaN or None marks a failure. One candidate with one score is taken too. After an error, nothing was told.
         """
-        if isinstance(candidates, Mapping) or (np.ndim(scores) == 0 and np.ndim(candidates[:1]) == 1):
-            candidates, scores = [candidates], [scores]
+        if not isinstance(candidates, Iterable):
+            raise TypeError(f"tell() got {candidates!r} as its candidates. Pass what ask() returned, or a part of it.")
+        if not isinstance(candidates, Mapping):
+            candidates = list(candidates)
+        if isinstance(candidates, Mapping) or (candidates and np.isscalar(candidates[0])):
+            candidates, scores = [candidates], scores if isinstance(scores, list) else [scores]
         rows = [self.space.encode(one, f"Candidate {index} of tell()") for index, one in enumerate(candidates)]
-        for genes, score in zip(rows, checked_scores(scores, len(rows)), strict=True):
-            request = Request(self.archive.key(genes), genes)
-            if self._feasible is None or request.key in self._in_flight or self._allows(genes):
-                self.record(request, score)
-            else:
-                self.record(request, math.nan, "The candidate is not feasible.")
+        numbers = checked_scores(scores, len(rows))
+        requests = [Request(self.archive.key(genes), genes) for genes in rows]
+        allowed = [request.key in self._in_flight or self._allows(request.genes) for request in requests]
+        for request, score, feasible in zip(requests, numbers, allowed, strict=True):
+            self.record(request, *((score, None) if feasible else (math.nan, "The candidate is not feasible.")))
 
     @property
     def result(self) -> Result:
         """The best so far. Reading it never scores anything."""
-        answer, archive = self._campaign.answer(), self.archive
+        answer, archive, target = self._campaign.answer(), self.archive, self.limits.target
         stop, message = self._ending or ("running", "The run is still going.")
-        regular = self.limits.target is None and stop in ("budget", "time", "exhausted", "converged")
-        if self.limits.target is not None and stop not in ("target", "running"):
+        running = stop == "running"
+        regular = stop in ("budget", "time", "exhausted", "converged")
+        # Under noise, the last fresh evaluations may be the ones that meet the target.
+        met = stop == "target" or (regular and answer is not None and answer.score >= self._goal)
+        if target is not None and not met and not running:
             message += " The target was not met."
         if answer is None and stop not in ("running", "failures", "infeasible"):
             message += " Every evaluation failed." if len(archive) else " Nothing was scored."
+        history, failures = self._ledger.history(), self._ledger.failures
         return Result(
             x=None if answer is None else self.space.decode(answer.genes),
             fun=math.nan if answer is None else self._sign * answer.score + 0.0,
             fun_error=0.0 if answer is None else answer.error,
             nfev=len(archive),
-            success=answer is not None and (stop == "target" or regular),
+            success=answer is not None and (met or (regular and target is None)),
             stop=stop,
             message=message,
             direction=self.direction,
-            history=np.where(archive.scores == FAILED, np.nan, self._sign * archive.scores + 0.0),
-            failures=dict(self._failures),
-            _structure=self._structure if stop == "running" else self._structure(),
+            history=history if running else history.copy(),
+            failures=failures if running else dict(failures),
+            _structure=self._structure if running else self._structure(),
         )
 
-    # `take`, `record` and `stop` are ask and tell in genes, for the loops inside this package.
+    # The rest is ask and tell in genes, and what else the loops inside this package need.
+
+    @property
+    def ended(self) -> bool:
+        """Like `done`, but without letting the method work out its next batch."""
+        return self._ending is not None
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of repeated scores, or 0 while none has been noticed."""
+        return self._campaign.noise
+
+    @property
+    def planned_evaluations(self) -> int | None:
+        """The budget that the method plans for. With only `max_seconds`, the first timings fix it."""
+        return self._forecast.planned
+
+    @planned_evaluations.setter
+    def planned_evaluations(self, planned: int | None) -> None:
+        self._forecast.planned = planned
 
     def take(self, most: int | None = None) -> list[Request]:
         """Return up to `most` evaluations to make."""
         self._advance()
         if self._ending:
             return []
-        room = most or max(self._context.width, BATCH_CELLS // len(self.space))
-        if self.limits.evaluations is not None:
-            room = min(room, self.limits.evaluations - len(self.archive) - sum(self._in_flight.values()))
-        requests: list[Request] = []
-        while len(requests) < room and (request := self._batch.pop(self._in_flight)):
-            self._in_flight[request.key] = self._in_flight.get(request.key, 0) + 1
-            requests.append(request)
-        self._asked_at = time.monotonic()
-        return requests or self._spares(min(room, self._context.width))
+        room, limits = most or self._largest_batch, self.limits
+        if limits.evaluations is not None:
+            room = min(room, limits.evaluations - len(self.archive) - sum(self._in_flight.values()))
+        if limits.seconds is not None:
+            self._forecast.asked()
+        return self._batch.take(room, self._in_flight) or self._spares(min(room, self._context.width))
 
     def record(self, request: Request, score: float, cause: str | None = None) -> None:
         """Count one evaluation. `score` has the user's sign; NaN is a failure, which `cause` describes."""
-        key, gain = request.key, self._sign * score
+        key, gain, archive = request.key, self._sign * score, self.archive
         if not gain > FAILED:
             gain = FAILED
-            self._failures[len(self.archive)] = cause or f"The objective returned {score}."
-        self.archive.add(key, request.genes, gain)
+            self._ledger.failures[len(archive)] = cause or f"The objective returned {score}."
+        archive.add(key, request.genes, gain)
         self._batch.fill(key, gain)
         if (flying := self._in_flight.pop(key, 0)) > 1:
             self._in_flight[key] = flying - 1
-        if flying and self.planned_evaluations is None and self.limits.seconds is not None:
-            self._fastest = min(self._fastest, time.monotonic() - self._asked_at)
-        self._ending = self._goal_reached(gain) or self._ending or self._limit_reached()
-
-    @property
-    def ended(self) -> bool:
-        """Like `done`, but without letting the method work out its next batch."""
-        return self._ending is not None
+        if flying and self.limits.seconds is not None:
+            self._forecast.answered()
+        # Evaluations told beforehand are judged together, once the campaign has looked at them for noise.
+        if self._steps is not None:
+            self._judge()
 
     def stop(self, reason: Stop, message: str) -> None:
         """End the run, unless it has ended."""
@@ -190,73 +216,68 @@ class Optimizer:
 
     def _advance(self) -> None:
         """Run the method until it wants a score that the cache lacks, or the run ends."""
-        self._ending = self._ending or self._limit_reached()
+        if self._steps is not None and self.limits.seconds is not None:
+            self._judge()
         while not self._ending and not self._batch.waiting:
+            fresh = self._steps is None
             try:
                 if self._steps is None:
-                    self._campaign = self._new_campaign()
+                    self._campaign = Campaign(self._context, self._rng, self._aims, self._forecast)
                     self._steps = self._campaign.run()
                     batch = next(self._steps)
                 else:
-                    batch = self._steps.send(np.array(self._batch.scores))
+                    batch = self._steps.send(self._batch.scores)
                 self._batch = OpenBatch(batch, self.archive, self._context.feasible)
             except StopIteration as end:
-                self._ending = ("exhausted" if self._campaign.exhausted else "converged"), end.value
+                self._ending = end.value or self.limits.out_of_time
+                return
             except BaseException:
                 self._steps = None  # The generator is dead; a later ask starts anew from the archive.
                 raise
-            if not self._batch.waiting:
-                self._ending = self._ending or self._limit_reached()
+            if fresh or not self._batch.waiting:
+                self._judge()
 
-    def _new_campaign(self) -> Campaign:
-        return Campaign(self._context, self._rng, self.method.start, plan=self._plan, **self._options)  # type: ignore[arg-type]
-
-    def _plan(self) -> int | None:
-        if self.planned_evaluations is None and self.limits.seconds is not None and self._fastest < math.inf:
-            rounds = (self.limits.deadline - time.monotonic()) / max(self._fastest, 1e-5)
-            self.planned_evaluations = len(self.archive) + max(1, int(min(rounds, 1e12))) * self._context.width
-        return self.planned_evaluations
-
-    def _goal_reached(self, gain: float) -> Ending | None:
-        if self.limits.target is not None and gain >= self.limits.target and gain > FAILED:
-            return "target", "Met the target."
-        if gain == math.inf:
-            return "target", "An infinite score cannot be beaten."
-        if self.archive.distinct >= self._total and self.archive.best is not None:
-            if self._ending is None or self._ending[0] != "target":
-                return "exhausted", f"Scored all {counted(int(self._total), 'candidate')}, so the best is optimal."
-        return None
-
-    def _limit_reached(self) -> Ending | None:
+    def _judge(self) -> None:
+        """End the run if a limit is met. A score that comes in late can still meet the target."""
         archive = self.archive
-        if archive.best is None and len(archive) >= min(self.limits.failures, self._total):
-            cause = self._failures[len(archive) - 1]
-            return "failures", f"Stopped, because all {counted(len(archive), 'evaluation')} failed. The last: {cause}"
-        if self._rejections >= REJECTIONS_IN_A_ROW:
+        best, believed = archive.best_score, not self._campaign.doubtful
+        if best >= self._goal and best > FAILED and (believed or best == math.inf):
+            unbeatable = self.limits.target is None
+            self._ending = "target", "An infinite score cannot be beaten." if unbeatable else "Met the target."
+        elif archive.distinct >= self._total and best > FAILED and believed and not self._aims.discovery:
+            self._ending = "exhausted", f"Scored all {counted(int(self._total), 'candidate')}, so the best is optimal."
+        elif self._ending:
+            return
+        elif best == FAILED and (len(archive) >= self.limits.failures or archive.distinct >= self._total):
+            count, cause = counted(len(archive), "evaluation"), self._ledger.failures[len(archive) - 1]
+            self._ending = "failures", f"Stopped, because all {count} failed. The last: {cause}"
+        elif self._rejections >= REJECTIONS_IN_A_ROW:
             advice = "" if len(archive) else " Pass a feasible x0 to start from."
-            return (
-                "infeasible",
-                f"Stopped, because {REJECTIONS_IN_A_ROW:,} candidates in a row were not feasible.{advice}",
-            )
-        return self.limits.spent(len(archive))
+            count = f"{REJECTIONS_IN_A_ROW:,} new candidates"
+            self._ending = "infeasible", f"Stopped, because {count} in a row were not feasible.{advice}"
+        else:
+            self._ending = self.limits.spent(len(archive))
 
     def _allows(self, genes: Genes) -> bool:
-        allowed = self._feasible is None or bool(self._feasible(self.space.decode(genes)))
-        self._rejections = 0 if allowed else self._rejections + 1
-        return allowed
+        if self._feasible is not None and not self._feasible(self.space.decode(genes)):
+            self._rejections += 1
+            return False
+        # Only a new candidate ends a streak: sampling finds the known feasible ones again and again.
+        if self._rejections and self.archive.lookup(self.archive.key(genes)) is None:
+            self._rejections = 0
+        return True
 
     def _spares(self, count: int) -> list[Request]:
         """Return unseen candidates for a caller who asks again while the method still waits."""
-        requests: list[Request] = []
-        for _ in range(_SPARE_TRIES * count):
-            genes = at_varied_density(self._context, self._spare_rng)
+        return list(islice(self._unseen(count), max(0, count)))
+
+    def _unseen(self, count: int) -> Iterator[Request]:
+        near = (near_the_best(self._context, self._spare_rng) for _ in range(_NEAR_TRIES * count))
+        for genes in chain(near, islice(self._swept, _SPARE_TRIES)):
             key = self.archive.key(genes)
             if key not in self._in_flight and self.archive.lookup(key) is None and self._allows(genes):
                 self._in_flight[key] = 1
-                requests.append(Request(key, genes))
-                if len(requests) == count:
-                    break
-        return requests
+                yield Request(key, genes)
 
     def _structure(self) -> Structure:
         structure = self._campaign.structure()

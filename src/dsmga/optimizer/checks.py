@@ -1,7 +1,7 @@
 """Turn what users pass into strict values, or say what is wrong with it."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,24 @@ def checked_number(name: str, value: Any, *, positive: bool = False) -> float:
     if math.isnan(value) or (positive and value <= 0):
         raise ValueError(f"{name} is {value!r}. Pass a {'positive ' * positive}number.")
     return float(value)
+
+
+def checked_seed(rng: Any) -> int:
+    """Return one whole number that decides the run, so that a journal can keep it."""
+    if isinstance(rng, Integral):
+        if int(rng) < 0:
+            raise ValueError(f"rng is {rng!r}. Pass a seed of 0 or more.")
+        return int(rng)
+    try:
+        return int(np.random.default_rng(rng).integers(2**63))
+    except TypeError:
+        raise TypeError(f"rng is {rng!r}. Pass a whole number, a numpy.random.Generator or None.") from None
+
+
+def checked_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} is {value!r}. Pass True or False.")
+    return bool(value)
 
 
 def checked_score(value: Any) -> float:
@@ -48,4 +66,8 @@ def checked_scores(values: Any, count: int) -> list[float]:
             f"Got scores of shape {shape} for {count} candidates. "
             "Give one number per candidate, in the same order; candidates are rows."
         )
-    return [checked_score(value) for value in (values.tolist() if hasattr(values, "tolist") else values)]
+    if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+        return np.asarray(values, float).ravel().tolist()
+    if hasattr(values, "__array__"):
+        values = np.asarray(values).ravel()
+    return [checked_score(value) for value in values]

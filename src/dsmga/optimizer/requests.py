@@ -1,6 +1,5 @@
 """A method's batch while its scores come in."""
 
-from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -21,22 +20,28 @@ class Request(NamedTuple):
 class OpenBatch:
     """Answers what it can from the cache, and queues each remaining candidate once."""
 
+    __slots__ = ("_queue", "_repeat", "_taken", "scores", "waiting")
+
     def __init__(self, batch: Genes | Repeat, archive: Archive, feasible: Callable[[Genes], bool] | None) -> None:
-        self._repeat = isinstance(batch, Repeat)
-        rows = batch.rows if isinstance(batch, Repeat) else batch
-        if rows.dtype != np.uint8:
+        rows, repeat = (batch.rows, True) if isinstance(batch, Repeat) else (batch, False)
+        if rows.dtype.char != "B":
             raise TypeError(f"A method yielded genes of type {rows.dtype}. Yield uint8.")
-        self.scores = [FAILED] * len(rows)
-        self.queue: deque[Request] = deque()
+        self._repeat, self._taken = repeat, 0
+        self.scores = scores = np.empty(len(rows))
+        self._queue: list[Request] = []
         self.waiting: dict[bytes, list[int]] = {}
-        for position, key in enumerate(archive.keys(rows) if len(rows) else ()):
-            if not self._repeat and (known := archive.lookup(key)) is not None:
-                self.scores[position] = known
-            elif not self._repeat and key in self.waiting:
+        """For each candidate that lacks a score, its positions in the batch."""
+        keys = archive.keys(rows) if len(rows) > 1 else [archive.key(rows)] if len(rows) else []
+        for position, key in enumerate(keys):
+            if not repeat and (known := archive.lookup(key)) is not None:
+                scores[position] = known
+            elif not repeat and key in self.waiting:
                 self.waiting[key].append(position)
             elif feasible is None or feasible(rows[position]):
                 self.waiting.setdefault(key, []).append(position)
-                self.queue.append(Request(key, rows[position]))
+                self._queue.append(Request(key, rows[position]))
+            else:
+                scores[position] = FAILED
 
     def fill(self, key: bytes, score: float) -> None:
         """Take a score, whether or not this batch wants it."""
@@ -49,11 +54,15 @@ class OpenBatch:
             self.scores[position] = score
         del self.waiting[key]
 
-    def pop(self, in_flight: dict[bytes, int]) -> Request | None:
-        """Return the next request that is neither told nor already being scored."""
-        while self.queue:
-            request = self.queue.popleft()
-            wanted = len(self.waiting.get(request.key, ()))
-            if (wanted if self._repeat else min(wanted, 1)) > in_flight.get(request.key, 0):
-                return request
-        return None
+    def take(self, most: int, in_flight: dict[bytes, int]) -> list[Request]:
+        """Return the next requests that are neither told nor already being scored, and count them in flight."""
+        requests: list[Request] = []
+        while self._taken < len(self._queue) and len(requests) < most:
+            request = self._queue[self._taken]
+            self._taken += 1
+            if positions := self.waiting.get(request.key):
+                flying = in_flight.get(request.key, 0)
+                if flying < (len(positions) if self._repeat else 1):
+                    in_flight[request.key] = flying + 1
+                    requests.append(request)
+        return requests

@@ -1,14 +1,18 @@
-"""The limits of a run, and the sentences that report them."""
+"""The limits of a run, when they will be met, and the sentences that report them."""
 
 import math
 import time
 from typing import Any
 
+from dsmga.archive import Archive
 from dsmga.messages import counted
 from dsmga.optimizer.checks import checked_count, checked_number
 from dsmga.result import Stop
 
 REJECTIONS_IN_A_ROW = 100_000
+
+_LATE = 0.1
+"""A run that has its explanation may leave this share of its time unused."""
 
 Ending = tuple[Stop, str]
 
@@ -28,10 +32,53 @@ class Limits:
     def none_given(self) -> bool:
         return self.evaluations is None and self.seconds is None and self.target is None
 
+    @property
+    def out_of_time(self) -> Ending:
+        return "time", f"Reached the time limit of {self.seconds:g} s."
+
     def spent(self, evaluations: int) -> Ending | None:
         """Return the ending if the evaluations or the time have run out."""
         if self.evaluations is not None and evaluations >= self.evaluations:
             return "budget", f"Spent the budget of {counted(self.evaluations, 'evaluation')}."
         if self.seconds is not None and time.monotonic() >= self.deadline:
-            return "time", f"Reached the time limit of {self.seconds:g} s."
+            return self.out_of_time
         return None
+
+
+class Forecast:
+    """Turns the time that is left into evaluations, for a campaign that has no clock."""
+
+    def __init__(self, limits: Limits, archive: Archive, width: int) -> None:
+        self._limits, self._archive, self._width = limits, archive, width
+        self.evaluations = self.planned = limits.evaluations
+        self._fastest, self._asked_at = math.inf, 0.0
+        self._marks = [(time.monotonic(), 0)] * 2
+
+    def asked(self) -> None:
+        self._asked_at = time.monotonic()
+
+    def answered(self) -> None:
+        now, length = time.monotonic(), len(self._archive)
+        self._fastest = min(self._fastest, now - self._asked_at)
+        # The pace is that of a recent stretch, so that a slow start or a replayed journal is soon forgotten.
+        if length - self._marks[1][1] >= max(2 * self._width, length // 16):
+            self._marks = [self._marks[1], (now, length)]
+
+    def plan(self) -> int | None:
+        if self.planned is None and self._limits.deadline < math.inf and self._fastest < math.inf:
+            rounds = (self._limits.deadline - time.monotonic()) / max(self._fastest, 1e-5)
+            self.planned = len(self._archive) + max(1, int(min(rounds, 1e12))) * self._width
+        return self.planned
+
+    def end(self) -> int | None:
+        if self._limits.seconds is None or self._limits.deadline == math.inf:
+            return self.evaluations
+        now, length, (since, then) = time.monotonic(), len(self._archive), self._marks[0]
+        left = self._limits.deadline - now - _LATE / 2 * self._limits.seconds
+        expected = length + max(1, int(0.8 * left * (length - then) / max(now - since, 1e-6)))
+        return expected if self.evaluations is None else min(expected, self.evaluations)
+
+    def is_late(self) -> bool:
+        seconds = self._limits.seconds
+        soon = seconds is not None and self._limits.deadline - time.monotonic() <= _LATE * seconds
+        return soon and self.end() != self.evaluations

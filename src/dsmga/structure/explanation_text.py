@@ -1,21 +1,22 @@
 """An explanation as plain sentences and a small table."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-from dsmga.messages import counted, listing
+from dsmga.messages import counted
+from dsmga.structure.core import Structure
 from dsmga.structure.explanation import Explanation, Interaction
-
-if TYPE_CHECKING:
-    from dsmga.structure.core import Structure
+from dsmga.structure.phrases import choice, label, members
 
 _TABLE_ROWS = 20
 _PAIR_SENTENCES = 8
 
 
-def describe(structure: "Structure") -> str:
+def describe(structure: Structure) -> str:
     """Return the structure's explanation in the user's names and units, or "" if it has none."""
     return "" if structure.explanation is None else _Writer(structure, structure.explanation).text()
+
+
+def sentences(structure: Structure) -> list[str]:
+    """Return what `describe` says outside its table."""
+    return [] if structure.explanation is None else _Writer(structure, structure.explanation).sentences()
 
 
 def _number(value: float, error: float = 0.0, sign: str = "") -> str:
@@ -25,13 +26,16 @@ def _number(value: float, error: float = 0.0, sign: str = "") -> str:
 
 
 class _Writer:
-    def __init__(self, structure: "Structure", explanation: Explanation) -> None:
-        self.names, self.choices, self.found = structure.names, structure.choices, explanation
+    def __init__(self, structure: Structure, explanation: Explanation) -> None:
+        self.structure, self.found = structure, explanation
         self.sign = 1 if explanation.maximized else -1
 
     def text(self) -> str:
         paragraphs = [self._opening()], self._table(), self._other_variables(), self._pairs()
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+    def sentences(self) -> list[str]:
+        return [self._opening(), *self._other_variables(), *self._pairs()]
 
     def _opening(self) -> str:
         found = self.found
@@ -54,7 +58,7 @@ class _Writer:
         for variable, other, size, error in found.effects[:_TABLE_ROWS]:
             harm = " (worse)" if self.sign * size < 0 else ""
             labels = self._label(variable, found.solution[variable]), self._label(variable, other)
-            rows.append((self.names[variable], *labels, _number(size, error, "+") + harm))
+            rows.append((self._name(variable), *labels, _number(size, error, "+") + harm))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         if rest := found.effects[_TABLE_ROWS:]:
@@ -68,7 +72,7 @@ class _Writer:
             (f"No effect {'beyond the noise' if found.noise else 'here'} when changed alone", found.inert),
             ("Untested", found.untested),
         )
-        lines = [f"{title}: {self._listing(variables)}." for title, variables in kinds if variables]
+        lines = [f"{title}: {members(self.structure, variables)}." for title, variables in kinds if variables]
         if found.baseline is not None:
             kept = sum(new == old for new, old in zip(found.solution, found.baseline, strict=True))
             lines += [f"Left as in the baseline, and untested: {counted(kept, 'variable')}."] if kept else []
@@ -92,20 +96,20 @@ class _Writer:
 
     def _sentence(self, pair: Interaction) -> str:
         solution, size = self.found.solution, _number(abs(pair.size), pair.error)
-        both = " and ".join(f"{self.names[one]} = {self._label(one, solution[one])}" for one in pair[:2])
+        both = " and ".join(f"{self._name(one)} = {self._label(one, solution[one])}" for one in pair[:2])
         verdict = "better" if self.sign * pair.size > 0 else "worse"
         if pair.gate is None or pair.gate_choice is None:
             return f"{both} together do {size} {verdict} than the sum of their parts."
         if not pair.mutual:
-            gated = self.names[pair.first + pair.second - pair.gate]
-            condition = f"{self.names[pair.gate]} is {self._label(pair.gate, pair.gate_choice)}"
+            gated = self._name(pair.first + pair.second - pair.gate)
+            condition = f"{self._name(pair.gate)} is {self._label(pair.gate, pair.gate_choice)}"
             return f"{gated} matters only when {condition}, and then by {size}."
         if pair.gate_choice == solution[pair.gate]:
             return f"{both} matter only together, and then make the score {size} {verdict}."
         return f"{both} stand in for each other: only changing both moves the score, by {size}."
 
-    def _label(self, variable: int, choice: int) -> str:
-        return ("off", "on")[choice] if self.choices is None else self.choices[variable][choice] or '""'
+    def _name(self, variable: int) -> str:
+        return label(self.structure.names[variable])
 
-    def _listing(self, variables: Iterable[int]) -> str:
-        return listing(self.names[variable] for variable in variables)
+    def _label(self, variable: int, gene: int) -> str:
+        return label(choice(self.structure, variable, gene)) or '""'

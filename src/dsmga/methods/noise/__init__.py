@@ -1,0 +1,1 @@
+"""Noticing noise, and deciding between candidates in spite of it."""
