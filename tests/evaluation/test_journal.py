@@ -261,6 +261,13 @@ def test_a_second_run_is_refused_while_a_reader_is_welcome(path):
     assert dsmga.maximize(trap, 24, journal=path, callback=intrude, **RUN).stop == "callback"
 
 
+def test_a_reader_never_explains_its_answer_by_an_older_one(path):
+    assert dsmga.maximize(np.sum, 60, journal=path, **RUN | {"max_evaluations": 30}).structure.explanation
+    query(path, f"INSERT INTO evaluations VALUES (1, 30, x'{'ff' * 8}', 60.0, NULL)")
+    stored = read_result(path)
+    assert (stored.fun, stored.stop, stored.structure.explanation) == (60, "running", None)
+
+
 def test_a_second_process_is_refused(path):
     script = (
         "import sys, pathlib, dsmga.evaluation.database as d; d.open_to_write(pathlib.Path(sys.argv[1])).__enter__()"

@@ -1,5 +1,6 @@
 """The result that a journal holds, without its objective."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -59,8 +60,10 @@ def stored_result(journal: Journal, space: Space | None = None) -> Result:
     current = snapshot["nfev"] == result.nfev and snapshot["stop"] != "running"
     if current:
         result.success, result.stop, result.message = snapshot["success"], snapshot["stop"], snapshot["message"]
-    # Under noise an older mean is still a better answer than the luckiest draw.
-    if snapshot["genes"] is not None and (current or snapshot["fun_error"]):
+    # An older answer stands if it is as good, and under noise its mean is better than the luckiest draw.
+    if snapshot["genes"] is not None and (current or snapshot["fun_error"] or snapshot["fun"] == result.fun):
         result.x = space.decode(np.array(snapshot["genes"], np.uint8))
         result.fun, result.fun_error = float(snapshot["fun"]), float(snapshot["fun_error"])
+    else:  # What was measured around another candidate does not explain this one.
+        result._structure = replace(result.structure, explanation=None)
     return result
