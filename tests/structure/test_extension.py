@@ -96,6 +96,11 @@ def test_a_stray_group_is_forgiven_only_in_a_sampled_structure():
             of(50, groups, evidence=evidence).extend(100)
 
 
+def test_a_block_that_a_run_found_in_overlapping_parts_counts_as_found():
+    groups = [(0, 1, 3, 4), (0, 2, 3, 4), *truth("trap:30").groups[1:]]
+    assert of(30, groups, evidence=EXACT).extend(300).groups == truth("trap:300").groups
+
+
 @pytest.mark.parametrize("text", ["trap:30", "cyclic-trap:24", "nk:20", "hiff:16", "htrap:27", "spin-glass:25"])
 @given(seed=st.integers(0, 10**6))
 def test_a_shuffled_structure_is_refused(text, seed):

@@ -41,7 +41,7 @@ class _Commands(click.Group):
         """Run a command, and turn the errors that bad input raises into one message."""
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = _show_warning
+                warnings.showwarning = _show_warning  # type: ignore[assignment]
                 return super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)

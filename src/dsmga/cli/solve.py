@@ -1,6 +1,7 @@
 """`dsmga solve`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -61,7 +62,10 @@ def solve(
     if minimize and maximize:
         raise click.UsageError("Give --minimize or --maximize, not both.")
     direction: Direction | None = "minimize" if minimize else "maximize" if maximize else None
-    keywords = options.keywords | {"vectorized": vectorized, "catch": EvaluationFailed if catch else None}
+    keywords: dict[str, Any] = options.keywords | {
+        "vectorized": vectorized,
+        "catch": EvaluationFailed if catch else None,
+    }
     with stdout_to_stderr():
         if names_a_function(problem):
             job = function_job(problem, bits, space, direction, catch)
@@ -71,7 +75,7 @@ def solve(
             job = problem_job(problem, direction)
         allows = None if feasible is None else FileFunction(feasible)
     start, start_file = (job.baseline, None) if x0 is None else read_start(x0, job.baseline)
-    options.check_outputs(job.path, space, start_file, allows and allows.path)
+    options.check_outputs(job.path, space, start_file, allows.path if allows else None)
     if to_optimum:
         if "target" in keywords or (optimum := job.optimum()) is None:
             raise click.UsageError("--to-optimum is for a built-in problem with a known optimum, in place of --target.")

@@ -27,7 +27,7 @@ class Line(NamedTuple):
         except ValueError:
             raise self.fault(f"{role} is {word[:40]!r}. Write whole numbers, with spaces between them.") from None
 
-    def count(self, word: str, noun: str, least: int, most: int) -> int:
+    def claim(self, word: str, noun: str, least: int, most: int) -> int:
         """Read a header's claim, and refuse it before anything is allocated for it."""
         count = self.whole(word, f"the number of {noun}")
         if not least <= count <= most:

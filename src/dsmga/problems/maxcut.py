@@ -32,8 +32,8 @@ class MaxCut(Problem):
 
 def read_graph(name: str, header: Line, lines: Iterable[Line]) -> MaxCut:
     """Read `NODES EDGES`, then `NODE NODE WEIGHT` once for each edge. If no edge has a weight, each weighs 1."""
-    n = header.count(header.words[0], "nodes", 1, MAX_VARIABLES)
-    claimed = header.count(header.words[1], "edges", 0, MAX_RECORDS)
+    n = header.claim(header.words[0], "nodes", 1, MAX_VARIABLES)
+    claimed = header.claim(header.words[1], "edges", 0, MAX_RECORDS)
     ends, weights, numbers = array("i"), array("d"), array("i")
     line, width, total = header, 0, 0.0
     for line in lines:

@@ -63,8 +63,8 @@ def read_with_header(name: str, header: Line, lines: Iterable[Line]) -> MaxSat:
     kind, *claims = [word.lower() for word in header.words[1:]] or [""]
     if (kind, len(claims)) not in (("cnf", 2), ("wcnf", 2), ("wcnf", 3)):
         raise header.fault("the header must be 'p cnf VARIABLES CLAUSES' or 'p wcnf VARIABLES CLAUSES TOP'.")
-    n = header.count(claims[0], "variables", 1, MAX_VARIABLES)
-    claimed = header.count(claims[1], "clauses", 0, MAX_RECORDS)
+    n = header.claim(claims[0], "variables", 1, MAX_VARIABLES)
+    claimed = header.claim(claims[1], "clauses", 0, MAX_RECORDS)
     top = header.weight(claims[2]) if len(claims) == 3 else _HARD
     if top <= 0:
         raise header.fault(f"the weight of hard clauses is {top}. Make it positive, or leave it out.")

@@ -1,6 +1,7 @@
 """Carry a regular structure to a larger problem."""
 
 import re
+from collections import defaultdict
 from itertools import takewhile
 from numbers import Integral
 from typing import NamedTuple
@@ -67,6 +68,8 @@ def _layout(structure: Structure, old: int, n: int) -> _Layout:
         return _Layout(description, interleaved(n, len(groups[0])))
 
     repeat = best_repeat(groups, old)
+    if repeat.agreement < 1 and kinds - {"given", "matrix"}:
+        repeat = best_repeat(groups := _joined(groups, repeat.groups(old)), old)
     if repeat.agreement < enough:
         raise ValueError(_irregularity(structure, groups, repeat))
     if repeat.stride**2 == old and {(0, 1), (0, repeat.stride)} <= {shape for _, shape in repeat.motif}:
@@ -77,6 +80,19 @@ def _layout(structure: Structure, old: int, n: int) -> _Layout:
         (best_repeat(level, old) for level in levels),
     )
     return _Layout(description, repeat.groups(n), tuple(level.groups(n) for level in upper))
+
+
+def _joined(groups: tuple[Group, ...], expected: tuple[Group, ...]) -> tuple[Group, ...]:
+    """Put together an expected group of which a run, cut short, found only overlapping parts."""
+    strays: defaultdict[int, list[Group]] = defaultdict(list)
+    for stray in set(groups).difference(expected):
+        strays[stray[0]].append(stray)
+    joined = set(groups)
+    for group in set(expected).difference(groups):
+        parts = [part for variable in group for part in strays[variable] if set(part) < set(group)]
+        if len(set().union(*parts)) == len(group) < sum(map(len, parts)):
+            joined = joined.difference(parts) | {group}
+    return tidy(joined)
 
 
 def _as_tree(tree: Tree, n: int) -> _Layout:
