@@ -1,0 +1,64 @@
+"""The evaluations that a large problem takes with the structure of a small one, against learning from scratch."""
+
+import argparse
+import math
+import statistics
+
+import numpy as np
+from tqdm import trange
+
+import dsmga
+from dsmga.problems import hiff, htrap, trap
+
+CASES = {"trap": (trap, 30, 300), "htrap": (htrap, 27, 243), "hiff": (hiff, 16, 256)}
+GIVE_UP_AT = 2_000_000
+
+
+def run(problem, method, seed, **options):
+    """A mask hides the optimum, and differs by size. The order stays, since that is what a pattern is read from."""
+    mask = np.random.default_rng([seed, problem.n]).integers(2, size=problem.n)
+    return dsmga.maximize(lambda x: problem(x ^ mask), problem.n, method=method, rng=seed, **options)
+
+
+def cost(problem, method, seed, structure=None):
+    result = run(problem, method, seed, structure=structure, target=problem.optimum, max_evaluations=GIVE_UP_AT)
+    return result.nfev if result.success else math.inf
+
+
+def measure(case, method, seed):
+    """Return whether the small structure extended, and the evaluations to learn it, to solve without and with it."""
+    build, few, many = CASES[case]
+    learned, large = run(build(few), method, seed), build(many)
+    scratch = cost(large, method, seed)
+    try:
+        structure = learned.structure.extend(many)
+    except ValueError:
+        return False, learned.nfev, scratch, scratch
+    return True, learned.nfev, scratch, cost(large, method, seed, structure)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--methods", nargs="+", default=["auto", "dsmga++"])
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--seeds", type=int, default=5)
+    options = parser.parse_args()
+    print(
+        "| Method | Problem | Extended | Small run | From scratch | With reuse | Saving | Saving with the small run |"
+    )
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for method in options.methods:
+        for case in options.cases:
+            runs = [measure(case, method, seed) for seed in trange(options.seeds, leave=False, disable=None)]
+            extended, *costs = zip(*runs, strict=True)
+            small, scratch, reuse = map(statistics.median, costs)
+            print(
+                f"| `{method}` | {case} {CASES[case][1]} to {CASES[case][2]} | {sum(extended)} of {len(runs)} "
+                f"| {small:,.0f} | {scratch:,.0f} | {reuse:,.0f} "
+                f"| {scratch / reuse:.1f}x | {scratch / (small + reuse):.1f}x |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
