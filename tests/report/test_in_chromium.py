@@ -48,8 +48,8 @@ def cell(page, row, column, size):
 def test_hovering_tells_interacting_independent_and_untested_pairs_apart(show):
     page = show(examples.flips())  # In the order inline, lto, unroll, vectorize, opt.
     for row, column, words in [
-        (0, 1, "inline and lto They interact, with strength 40 Group 1"),
-        (1, 0, "lto and inline They interact, with strength 40 Group 1"),
+        (0, 1, "inline and lto They interact: -40 beyond the sum of their effects Group 1"),
+        (1, 0, "lto and inline They interact: -40 beyond the sum of their effects Group 1"),
         (4, 0, "opt and inline Independent"),
         (2, 0, "unroll and inline Untested as a pair"),
         (7, 7, "debug No effect showed"),

@@ -56,6 +56,10 @@ def test_measured_interactions_show_without_links():
     assert sorted(Layout(replace(examples.flips(), links=())).weights) == [12, 40]
 
 
+def test_measured_interactions_do_not_swamp_links_in_other_units():
+    assert sorted(Layout(replace(examples.flips(), links=(Link(1, 3, 0.02),))).weights) == [0, 0.02]
+
+
 @given(examples.structures(), st.integers(1, 14))
 def test_a_pixel_holds_the_strongest_cell_of_the_reordered_matrix(structure, most):
     layout = Layout(structure)

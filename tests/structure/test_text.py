@@ -23,8 +23,8 @@ def test_the_compression_tree_shows_generations_children_schemata_and_lengths_by
         "  generation 3: opt, lto, jobs = (-O2, True, 1)",
         "  +- generation 2: opt, lto = (-O2, True) or (-O1, False)",
         "",
-        "Chromosome length",
-        "  3 at the start, 2 from generation 2, 1 from generation 3",
+        "Chromosome length (from generation)",
+        "  3 (0), 2 (2), 1 (3)",
     ]
 
 
@@ -50,6 +50,10 @@ def test_a_small_structure_names_all_that_it_knows_of(structure):
     known = set().union(*structure.groups, structure.bus, structure.irrelevant)
     assert all(structure.names[variable] in text for variable in known)
     assert structure.evidence[0].text in text
+
+
+def test_a_higher_level_is_given_in_the_numbers_of_the_listed_modules():
+    assert "2. 2 modules of 20, made of modules 1+2, 3+4" in str(examples.sheet(40, 10))
 
 
 def test_an_explanation_is_included():

@@ -109,7 +109,7 @@ def _cohesion(structure: Structure) -> str:
 def _solution(structure: Structure, result: Result | None) -> list[str] | None:
     if result is not None and result.x is not None:
         return [str(value) or '""' for value in (result.x.values() if isinstance(result.x, Mapping) else result.x)]
-    return structure.explanation and _texts(structure, structure.explanation.solution)
+    return _texts(structure, structure.explanation.solution) if structure.explanation else None
 
 
 def _texts(structure: Structure, genes: Iterable[int]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from matplotlib import pyplot
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 
 from dsmga.report.layout import Layout
 from dsmga.structure.phrases import label
@@ -33,7 +33,7 @@ def name_positions(axis: Axis, layout: Layout, count: int, room: float) -> None:
     step = 1 if count * _POINTS_PER_NAME <= room else int(count * _POINTS_PER_SAMPLED_NAME / room) + 1
     places = range(0, count, step)
     names = [label(layout.structure.names[layout.order[place]], 30) for place in places]
-    upright = axis.axis_name == "x" and len(places) * max(map(len, names), default=0) * 7 > room
+    upright = isinstance(axis, XAxis) and len(places) * max(map(len, names), default=0) * 7 > room
     set_labels(axis, places, names, min(9.0, 0.85 * room / max(1, len(places))), 90 * upright)
 
 

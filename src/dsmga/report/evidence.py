@@ -10,7 +10,7 @@ from dsmga.report.markup import Markup, joined, table, tag
 from dsmga.report.svg import progress_chart
 from dsmga.result import Result
 from dsmga.structure import Structure
-from dsmga.structure.phrases import is_clustering, label
+from dsmga.structure.phrases import citation, is_clustering, label
 
 _TERMS = 100
 _CAUSES = 10
@@ -18,8 +18,7 @@ _CAUSES = 10
 
 def sources(structure: Structure) -> Markup | None:
     """List the sources of the structure's claims."""
-    items = [tag("li", tag("b", f"{one.kind.capitalize()}. "), label(one.text, 2000)) for one in structure.evidence]
-    return tag("ul", items) if items else None
+    return tag("ul", [tag("li", citation(source)) for source in structure.evidence]) if structure.evidence else None
 
 
 def evidence(structure: Structure) -> Markup:

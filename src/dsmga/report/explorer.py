@@ -72,7 +72,7 @@ def _legend(layout: Layout) -> Markup:
     )
     entries = (
         (
-            (weights > 0).any(),
+            (weights >= 0).any(),
             key(positive, f"{link}, darker if stronger") if varied else key(palette.POSITIVE_RAMP[1], link),
         ),
         ((weights < 0).any(), key(negative, "negative")),

@@ -86,9 +86,15 @@ class Layout:
 
 
 def _linked_cells(structure: Structure) -> tuple[Ints, Ints, Floats]:
-    """Return the links, and the measured interactions that they lack."""
+    """Return the links, and the measured interactions that they lack.
+
+    Links may be in other units than the score, such as bits of information. So beside links, an interaction gets
+    the weight 0, which draws as the palest cell.
+    """
     measured = structure.explanation.interactions if structure.explanation else ()
-    triples = chain(structure.links, ((pair.first, pair.second, abs(pair.size)) for pair in measured))
+    triples = chain(
+        structure.links, ((pair.first, pair.second, 0.0 if structure.links else abs(pair.size)) for pair in measured)
+    )
     table = np.fromiter(chain.from_iterable(triples), np.float64).reshape(-1, 3)
     pairs = table[:, :2].astype(np.int64)
     if not structure.directed:

@@ -39,7 +39,9 @@ def draw_matrix(layout: Layout, ax: Axes | None) -> Axes:
         ax.figure.colorbar(image, cax=scale, label="weight" if is_clustering(layout.structure) else "strength")
         scale.tick_params(labelsize=8)
     elif len(layout.weights):
-        legend.insert(0, Patch(color=image.cmap(image.norm(layout.weights[0])), label="link"))
+        legend.insert(
+            0, Patch(color=(palette.NEGATIVE_RAMP if layout.weights[0] < 0 else palette.POSITIVE_RAMP)[1], label="link")
+        )
     if legend:
         ax.legend(handles=legend, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8)
     if _has_room_for_detail(layout):

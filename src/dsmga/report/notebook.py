@@ -17,9 +17,9 @@ def notebook_view(structure: Structure, result: Result | None = None) -> str:
     pictured = [thumbnail(Layout(structure)) if structure.links or structure.groups else None, _groups(structure)]
     return tag(
         "div",
-        result and tag("p", tag("b", f"{result.verdict}. "), label(result.message, 2000)),
+        tag("p", tag("b", f"{result.verdict}. "), label(result.message, 2000)) if result else None,
         answer(structure, result),
-        structure.explanation and why(structure, result, _ROWS),
+        why(structure, result, _ROWS) if structure.explanation else None,
         tag("p", headline(structure)),
         tag("div", pictured, style="display:flex;flex-wrap:wrap;gap:1.5em;align-items:flex-start"),
         set_apart(structure, 30),

@@ -44,7 +44,7 @@ def _page(structure: Structure, result: Result | None) -> str:
             set_apart(structure, 100),
         ),
         "Hierarchy": _hierarchy(layout, numbers),
-        "The run": result and course(result),
+        "The run": course(result) if result else None,
         "Evidence": evidence(structure),
     }
     main = tag(

@@ -53,6 +53,7 @@ def _facts(layout: Layout, numbers: dict[Group, int]) -> dict[str, object]:
     structure, order, position = layout.structure, layout.order.tolist(), layout.position.tolist()
     levels = list(enumerate(structure.levels, 1)) if len(structure.levels) > 1 else []
     found, choices = structure.explanation, structure.choices
+    measured = found.interactions if found else ()
     return {
         "names": [label(structure.names[variable], _LONGEST) for variable in order],
         "choices": choices and [[label(text) or '""' for text in choices[variable]] for variable in order],
@@ -61,6 +62,7 @@ def _facts(layout: Layout, numbers: dict[Group, int]) -> dict[str, object]:
         "complete": structure.complete,
         "directed": structure.directed,
         "independent": [[position[one] for one in pair] for pair in found.independent] if found else [],
+        "interactions": [(position[one], position[other], f"{size:+.6g}") for one, other, size, *_ in measured],
         "groupCount": len(set(structure.groups)),
         "levels": {numbers[group]: number for number, level in reversed(levels) for group in level},
         "generations": {numbers[one.variables]: one.generation for one in structure.compressions},

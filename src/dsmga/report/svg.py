@@ -14,7 +14,7 @@ from dsmga.report.progress import Progress
 from dsmga.result import Result
 from dsmga.structure.phrases import label, members
 
-_WIDTH = 1000
+_WIDTH = 1130
 _RULE = "#e2e6ea"
 _TREE_NODES = 1500
 _TREE_ROWS = 24
@@ -34,7 +34,7 @@ def progress_chart(result: Result) -> Markup | None:
     def y(score: float) -> float:
         return round(bottom - (bottom - top) * (min(max(score, low), high) - low) / (high - low), 1)
 
-    samples = zip(progress.samples, progress.sample_scores, strict=True)
+    samples = zip(progress.samples.tolist(), progress.sample_scores, strict=True)
     steps = [(x(at), y(score)) for at, score in zip(progress.steps, progress.step_scores, strict=True)]
     scores = _ticks(low, high)
     counts = [count for count in _ticks(0, result.nfev) if count.is_integer()]
@@ -57,7 +57,7 @@ def tree_chart(layout: Layout, numbers: Mapping[Group, int]) -> Markup:
     """Draw the hierarchy. A block carries its number from `numbers`, by which a click selects it."""
     tree, structure = Dendrogram(layout), layout.structure
     pitch = min(70, (_WIDTH - 210) / layout.size)
-    names = [label(structure.names[variable], 24) for variable in layout.order] if pitch >= 10 else []
+    names = [label(structure.names[variable], 32) for variable in layout.order] if pitch >= 10 else []
     rise = min(60, 480 / len(tree.captions))
     floor, right = 20 + rise * (len(tree.captions) - 1), 10 + pitch * layout.size
 

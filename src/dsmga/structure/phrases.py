@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dsmga.arrays import Group
 from dsmga.messages import counted, listing
 from dsmga.structure.core import Structure
-from dsmga.structure.records import Schema
+from dsmga.structure.records import Evidence, Schema
 
 _PRINTED_BITS = 32
 
@@ -41,6 +41,16 @@ def setting(structure: Structure, variables: Group, schema: Schema, most: int = 
         return "".join(map(str, schema[:_PRINTED_BITS])) + "..." * (len(schema) > _PRINTED_BITS)
     values = (label(choice(structure, *pair)) for pair in zip(variables, schema, strict=True))
     return f"({listing(values, most)})"
+
+
+def citation(source: Evidence) -> str:
+    """Give a source of evidence in words, with its kind unless its own words name that.
+
+    >>> citation(Evidence("flips", "20 flips.")), citation(Evidence("given", "From a file."))
+    ('20 flips.', 'Given: From a file.')
+    """
+    text = label(source.text, 2000)
+    return text if source.kind in text.lower() else f"{source.kind.capitalize()}: {text}"
 
 
 def is_clustering(structure: Structure) -> bool:

@@ -1,15 +1,16 @@
 """What `print(structure)` shows: everything for a small structure, and a screenful for any other."""
 
 import heapq
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from dsmga.arrays import Group
-from dsmga.messages import counted, listing
+from dsmga.messages import counted
 from dsmga.structure.core import Structure
 from dsmga.structure.explanation_text import describe
-from dsmga.structure.phrases import census, headline, is_tangled, label, members, nouns, setting
+from dsmga.structure.phrases import census, citation, headline, is_tangled, members, nouns, setting
 from dsmga.structure.records import Schema
 from dsmga.structure.tree import Block, blocks, roots
 
@@ -17,9 +18,11 @@ _WIDTH = 110
 _GROUPS = 20
 _GROUPS_IF_MANY = 8
 _NAMES = 200
+_NAMES_IN_A_LEVEL = 32
 _TREE_BLOCKS = 40
 _TREE_BLOCKS_IF_MANY = 15
 _SCHEMATA = 2
+_LEAD = re.compile(r" *\d+\. |[| ]*\+- ")
 
 
 def summarize(structure: Structure) -> str:
@@ -29,21 +32,26 @@ def summarize(structure: Structure) -> str:
         "Strongest links": _links(structure),
         "Levels, lowest first": _levels(structure),
         "Compression tree": _tree(structure),
-        "Chromosome length": _lengths(structure.lengths),
+        "Chromosome length (from generation)": _lengths(structure.lengths),
         "Bus": [members(structure, structure.bus, 30)] if structure.bus else [],
         "Irrelevant": [members(structure, structure.irrelevant, 30)] if structure.irrelevant else [],
-        "Evidence": [f"{source.kind.capitalize()}: {label(source.text, 1000)}" for source in structure.evidence],
     }
-    paragraphs = [_wrapped(headline(structure), "")]
-    if structure.explanation is not None:
-        paragraphs.append(describe(structure))
-    paragraphs += ["\n".join([title, *map(_wrapped, lines)]) for title, lines in sections.items() if lines]
-    return "\n\n".join(paragraphs)
+    paragraphs = (
+        _wrapped(headline(structure), ""),
+        *(_section(title, lines) for title, lines in sections.items()),
+        describe(structure),
+        _section("Evidence", [citation(source) for source in structure.evidence]),
+    )
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _section(title: str, lines: Sequence[str]) -> str:
+    return "\n".join([title, *map(_wrapped, lines)]) if lines else ""
 
 
 def _wrapped(line: str, margin: str = "  ") -> str:
-    """Wrap at spaces only, since names may hold hyphens. A continuation starts under the line's first word."""
-    hang = " " * (len(line) - len(line.lstrip(" |+-0123456789."))) if margin else ""
+    """Wrap at spaces only, since names may hold hyphens. A continuation hangs past any number or branch."""
+    hang = " " * (lead.end() if (lead := _LEAD.match(line)) else 0)
     return textwrap.fill(
         line,
         _WIDTH,
@@ -72,8 +80,8 @@ def _groups(structure: Structure) -> list[str]:
 
 
 def _links(structure: Structure) -> list[str]:
-    """Where the groups say little, single links say more."""
-    if structure.groups and not is_tangled(structure):
+    """Where the groups say little and nothing was explained, single links say more."""
+    if structure.explanation or (structure.groups and not is_tangled(structure)):
         return []
     strongest = heapq.nlargest(5, structure.links, key=lambda link: abs(link.weight))
     return [f"{members(structure, link[:2])}: {link.weight:.4g}" for link in strongest]
@@ -86,9 +94,22 @@ def _levels(structure: Structure) -> list[str]:
     for number, level in enumerate(structure.levels, 1):
         line = f"{number}. {census(level, nouns(structure)[1])}"
         if level and level != structure.groups and not structure.compressions:
-            line += ": " + listing((f"({members(structure, group, 8)})" for group in level), 4)
+            line += _blocks_of(structure, level)
         lines.append(line)
     return lines
+
+
+def _blocks_of(structure: Structure, level: Sequence[Group]) -> str:
+    """Give a level's blocks by name if they are few and small, else by the listed groups that they join, else one."""
+    if sum(map(len, level)) <= _NAMES_IN_A_LEVEL:
+        return ": " + ", ".join(f"({members(structure, block, _NAMES_IN_A_LEVEL)})" for block in level)
+    if len(structure.groups) <= _GROUPS:
+        numbered = dict(enumerate(structure.groups, 1))
+        parts = [{key: group for key, group in numbered.items() if set(group) <= set(block)} for block in level]
+        if all(set().union(*inside.values()) == set(block) for inside, block in zip(parts, level, strict=True)):
+            unions = ", ".join("+".join(map(str, inside)) for inside in parts)
+            return f", made of {nouns(structure)[1]}s {unions}"
+    return f", such as {members(structure, level[0], 8)}"
 
 
 def _tree(structure: Structure) -> list[str]:
@@ -110,7 +131,7 @@ def _tree(structure: Structure) -> list[str]:
             )
 
     lines = [line for top in tops for line in branch(top, "", "", depth)]
-    return lines + [f"and {counted(len(found) - len(drawn), 'smaller compression')}"] * (len(found) > len(drawn))
+    return lines + [f"and {counted(len(found) - len(drawn), 'more compression')}"] * (len(found) > len(drawn))
 
 
 def _depth_that_fits(layer: list[Block], room: int) -> int:
@@ -122,10 +143,8 @@ def _depth_that_fits(layer: list[Block], room: int) -> int:
 
 def _lengths(lengths: Sequence[int]) -> list[str]:
     changes = [
-        f"{now:,} from generation {generation}"
-        for generation, (before, now) in enumerate(pairwise(lengths), 1)
-        if now != before
+        f"{now:,} ({generation})" for generation, (before, now) in enumerate(pairwise(lengths), 1) if now != before
     ]
-    if len(changes) > 8:
-        changes[4:-3] = ["..."]
-    return [", ".join([f"{lengths[0]:,} at the start", *changes])] if changes else []
+    if len(changes) > 24:
+        changes[12:-11] = ["..."]
+    return [", ".join([f"{lengths[0]:,} (0)", *changes])] if changes else []

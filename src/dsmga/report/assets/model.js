@@ -34,6 +34,7 @@ class Model {
     this.groupStarts = offsets(this.groupSizes);
     this.schemaStarts = offsets(this.schemaLengths);
     this.tested = new Set(this.independent.map((pair) => this.pairKey(...pair)));
+    this.measured = new Map(this.interactions.map(([one, other, size]) => [this.pairKey(one, other), size]));
     this.expandLinks();
     this.indexHomes();
   }
@@ -95,6 +96,8 @@ class Model {
   relation(row, column) {
     const weight = this.weight(row, column);
     if (this.clustering) return weight === undefined ? "No link" : `Link of weight ${weight}`;
+    const measured = this.measured.get(this.pairKey(row, column));
+    if (measured) return `They interact: ${measured} beyond the sum of their effects`;
     if (weight !== undefined) return `They interact, with strength ${weight}`;
     return this.complete || this.tested.has(this.pairKey(row, column)) ? "Independent" : "Untested as a pair";
   }

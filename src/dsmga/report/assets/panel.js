@@ -59,7 +59,7 @@ function variableCard(model, variable) {
   const groups = homes.slice(0, MOST_PARTNERS).flatMap((group) => [", ", selector("group", group, model.title(group))]);
   const rows = partners.slice(0, MOST_ROWS).map(([partner, weight]) => [
     selector("variable", partner, model.names[partner]),
-    String(weight),
+    weight ? String(weight) : "shown by flips",
   ]);
   const header = model.clustering ? ["Linked with", "Weight"] : ["Interacts with", "Strength"];
   return [
