@@ -1,0 +1,35 @@
+"""The manual's examples run, and print what the manual says that they print."""
+
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.relative_to(ROOT).as_posix(): path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
+
+
+def blocks(page, language):
+    """Yield each fenced block of a language, with the number of lines before it."""
+    text = PAGES[page].read_text(encoding="utf-8")
+    for block in re.finditer(rf"^ *```{language}\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL):
+        yield text.count("\n", 0, block.start(1)), textwrap.dedent(block[1])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(blocks(page, "python"))])
+def test_the_python_on_a_page_runs_from_top_to_bottom(page, tmp_path):
+    script = ""
+    for before, code in blocks(page, "python"):
+        script += "\n" * (before - script.count("\n")) + code  # A traceback then gives the page's line numbers.
+    (tmp_path / "page.py").write_text(script, encoding="utf-8")
+    environment = {**os.environ, "MPLBACKEND": "agg", "PYTHONUTF8": "1"}
+    run = subprocess.run(
+        [sys.executable, "page.py"], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8", timeout=600
+    )
+    assert run.returncode == 0, run.stderr
+    promised = {line for _, output in blocks(page, "output") for line in output.splitlines()} - {"", "..."}
+    assert promised <= set(run.stdout.splitlines()), run.stdout
