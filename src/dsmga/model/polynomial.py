@@ -41,6 +41,8 @@ class Polynomial:
         self.orders = [0] * (MAX_ORDER + 1)
         """How many terms there are of each order."""
         self.version = 0
+        self.retractions = 0
+        """How often a coefficient had to be changed."""
         self._measured_with: defaultdict[int, list[Key]] = defaultdict(list)
         self._slots: dict[Key, int] = {}
         # One linked list of terms for each variable, so that a prediction visits only the changed variables.
@@ -78,14 +80,19 @@ class Polynomial:
         if abs(residual) <= tolerance:
             return False
         coefficient = self.terms.get(key, 0.0) + residual
+        self.assume(key, coefficient if abs(coefficient) > tolerance else 0.0)
+        return True
+
+    def assume(self, key: Key, coefficient: float) -> None:
+        """Set a coefficient without measuring it. A later measurement corrects it."""
+        self.retractions += key in self.terms
         self.orders[len(key)] -= self.terms.pop(key, None) is not None
-        if abs(coefficient) > tolerance:
+        if coefficient:
             self.terms[key] = coefficient
             self.orders[len(key)] += 1
         slot = self._slot(key)
-        self._coefficients[slot] = self.terms.get(key, 0.0)
+        self._coefficients[slot] = coefficient
         self.version += 1
-        return True
 
     def _slot(self, key: Key) -> int:
         if key not in self._slots:

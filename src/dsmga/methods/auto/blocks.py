@@ -73,8 +73,7 @@ class BlockFinder:
 
     def _round(self, variables: Ints, climb_first: bool) -> Step[None]:
         if climb_first and len(variables):
-            score = (yield self.genes[np.newaxis]).item()
-            self.genes = (yield from climb(self.genes, score, variables.tolist(), self._sizes, self._width)).genes
+            self.genes = (yield from climb(self.genes, variables.tolist(), self._sizes, self._width)).genes
             self._end = opposite(self.genes, self._sizes, self._rng)
         self._start, self._path = self.genes.copy(), self._rng.permutation(variables)
         self._states[variables] = _FRESH
@@ -121,20 +120,31 @@ class BlockFinder:
             yield from self._close(sorted(group))
 
     def _close(self, group: list[int]) -> Step[None]:
-        """Record a block if, once it has moved as a whole, none of its members wants to go back."""
+        """Record a block if it holds together at its end while the rest stays, and at its start while the rest moves."""
         block = Chunk(tuple(group), np.array([self.genes[group], self._end[group]]))
-        members = self._rng.permutation(group)[: 1 if self._closed_sizes[len(group)] >= _TRUSTED_AFTER else None]
-        rows = self.genes[np.newaxis].repeat(2 + len(members), axis=0)
-        rows[1:, group] = self._end[group]
-        rows[np.arange(2, len(rows)), members] = self.genes[members]
+        trusted = self._closed_sizes[len(group)] >= _TRUSTED_AFTER
+        members = self._rng.permutation(group)[: 1 if trusted else None]
+        moved, rest_moved = self.genes.copy(), self._end.copy()
+        moved[group], rest_moved[group] = block.schemata[::-1]
+        behind = self._rng.integers(len(self.genes), size=2 * (len(self.genes) > 12))
+        rest_moved[behind] = self.genes[behind]
         self.checking.append(block)
-        stay, move, *returns = (yield rows[: 3 if self._width == 1 else None]).tolist()
-        if move > returns[0] and len(returns) < len(members):
-            returns += (yield rows[3:]).tolist()
+        stay, move = (yield np.array([self.genes, moved])).tolist()
+        holds = yield from self._holds(moved, members, self.genes.copy())
+        holds = holds and (trusted or (yield from self._holds(rest_moved, members, self._end)))
         self.checking = [other for other in self.checking if other is not block]
-        if stay > FAILED and move > max(returns) and self._all_open(group):
+        if holds and stay > FAILED and self._all_open(group):
             self.blocks.append(block)
             self._states[group] = _CLOSED
             self._closed_sizes[len(group)] += 1
-            if move > stay:
-                self.genes[group] = self._end[group]
+            self.genes[group] = block.schemata[int(move > stay)]
+
+    def _holds(self, genes: Genes, members: Ints, alternatives: Genes) -> Step[bool]:
+        """Whether each member loses by taking its alternative."""
+        for part in np.split(members, range(self._width, len(members), self._width)):
+            rows = genes[np.newaxis].repeat(1 + len(part), axis=0)
+            rows[np.arange(1, len(rows)), part] = alternatives[part]
+            centre, *changed = (yield rows).tolist()
+            if centre <= max(changed):
+                return False
+        return True

@@ -12,12 +12,18 @@ from dsmga.methods.base import Step
 
 @dataclass
 class Climb:
-    """Where a pass ended, and what it saw on the way."""
+    """Where a pass began and ended, and what it saw on the way."""
 
+    start: Genes
     genes: Genes
     score: float
-    effects: dict[int, float] = field(default_factory=dict)
-    """For each variable, the largest change in score that one of its other choices made."""
+    gains: dict[int, dict[int, float]] = field(default_factory=dict)
+    """For each variable in the order tried, what each choice gained over the one it started with."""
+
+    def spread(self, variable: int) -> float:
+        """The difference between a variable's best and worst choice."""
+        gains = self.gains[variable].values()
+        return max(gains) - min(gains)
 
 
 def opposite(genes: Genes, sizes: Ints, rng: np.random.Generator) -> Genes:
@@ -25,17 +31,14 @@ def opposite(genes: Genes, sizes: Ints, rng: np.random.Generator) -> Genes:
     return ((genes + rng.integers(1, np.maximum(sizes, 2))) % sizes).astype(np.uint8)
 
 
-def climb(genes: Genes, score: float, variables: Iterable[int], sizes: Ints, width: int) -> Step[Climb]:
+def climb(genes: Genes, variables: Iterable[int], sizes: Ints, width: int) -> Step[Climb]:
     """Try every other choice of each variable, `width` at a time, and keep the gains."""
-    state = Climb(genes.copy(), score)
-    moves = [
-        (variable, choice) for variable in variables for choice in range(sizes[variable]) if choice != genes[variable]
-    ]
-    start, merged = 0, None
-    while start < len(moves) or merged is not None:
+    state, start = Climb(genes.copy(), genes.copy(), (yield genes[np.newaxis]).item()), genes.tolist()
+    moves = [(at, choice) for at in variables for choice in range(sizes.item(at)) if choice != start[at]]
+    done, merged = 0, None
+    while done < len(moves) or merged is not None:
         # Several gains of one batch are kept together, and that point is scored along with the next batch.
-        tried = moves[start : start + width - (merged is not None)]
-        start += len(tried)
+        tried = moves[done : done + width - (merged is not None)]
         origin = state.genes if merged is None else merged
         rows = origin[np.newaxis].repeat(len(tried) + (merged is not None), axis=0)
         for row, (variable, choice) in zip(rows, tried, strict=False):
@@ -44,18 +47,17 @@ def climb(genes: Genes, score: float, variables: Iterable[int], sizes: Ints, wid
         if merged is not None:
             merged = None
             if scores[-1] == FAILED:
-                start -= len(tried)
                 continue
             state.genes, state.score = origin, scores.pop()
-        gains = []
-        for at, ((variable, _), result) in enumerate(zip(tried, scores, strict=True)):
-            state.effects[variable] = max(state.effects.get(variable, 0.0), abs(result - state.score))
-            if result > state.score:
-                gains.append((result, at))
-        if gains:
-            state.score, state.genes = max(gains)[0], rows[max(gains)[1]]
-        if len(gains) > 1:
+        done += len(tried)
+        for (variable, choice), score in zip(tried, scores, strict=True):
+            gains = state.gains.setdefault(variable, {start[variable]: 0.0})
+            gains[choice] = gains[origin.item(variable)] + score - state.score
+        better = sorted((score, at) for at, score in enumerate(scores) if score > state.score)
+        if better:
+            state.score, state.genes = better[-1][0], rows[better[-1][1]]
+        if len(better) > 1:
             merged = origin.copy()
-            for _, at in sorted(gains):
+            for _, at in better:
                 merged[tried[at][0]] = tried[at][1]
     return state

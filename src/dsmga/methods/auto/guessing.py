@@ -4,67 +4,88 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 
-from dsmga.arrays import Ints
 from dsmga.methods.auto.probe import Probe
 from dsmga.methods.base import Step
-from dsmga.model.polynomial import MAX_ORDER, Key, literal
+from dsmga.model.polynomial import MAX_ORDER, Key
 
-Kind = tuple[str, int, bool]
+Kind = tuple[int, int, int]
+"""A candidate's order, and two measures of how well the known terms support it."""
 
-_WORTHWHILE = 0.2
-"""A search costs about five evaluations more than a guess, so a rarer kind of guess does not pay."""
-_MEMORY = 0.97
+_RAREST = 6
+"""A kind of guess must hit once in so many, and more often if searches are cheaper than that."""
+_MEMORY = 0.98
+_MOST_NEIGHBOURS = 32
+"""Beyond this a term suggests too many others to weigh one by one, and searching does as well."""
+_OTHER_CHOICE = -1
 
 
 class Guesser:
     """Keeps a fading hit rate for each kind of guess, and makes only the guesses whose kind pays."""
 
-    def __init__(self, probe: Probe, sizes: Ints) -> None:
-        self._probe, self._sizes = probe, sizes.tolist()
-        self._records: defaultdict[Kind, list[float]] = defaultdict(lambda: [1.0, 1.5])
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
+        self._records: defaultdict[Kind, list[float]] = defaultdict(lambda: [0.75, 1.0])
+        self._search_cost = 4.0
         self._declined: dict[Key, Kind] = {}
         self._claimed: set[Key] = set()
+        self._scopes: set[tuple[int, ...]] = set()
 
-    def follow(self, found: Key) -> Step[None]:
+    def follow(self, found: Key, cost: int) -> Step[None]:
         """Given a term that a search found, measure what it suggests, and what those suggest, smallest first."""
+        self._search_cost += 0.05 * (cost - self._search_cost)
         if (kind := self._declined.pop(found, None)) is not None:
-            self._note(kind, hit=True)
-        queue = sorted((len(key), key, way) for key, way in self._suggestions(found, searched=True))
+            self._records[kind][0] += 1
+        queue: list[tuple[int, Key]] = []
+        self._enqueue(found, queue)
         while queue:
-            _, key, way = heapq.heappop(queue)
+            key = heapq.heappop(queue)[1]
             if key in self._claimed or key in self._probe.model.measured:
                 continue
-            kind = way, len(key), self._all_faces_are_terms(key)
-            hits, tries = self._records[kind]
-            if hits < _WORTHWHILE * tries:
+            record = self._records[kind := self._kind(key)]
+            if record[0] * min(self._search_cost, _RAREST) < record[1]:
+                # A declined guess counts as a miss until a search finds it.
+                record[1] += self._declined.get(key) != kind
                 self._declined[key] = kind
                 continue
             self._claimed.add(key)
-            hit = bool((yield from self._probe.measure([key])))
-            self._note(kind, hit)
-            if hit:
-                for suggested, how in self._suggestions(key, searched=False):
-                    heapq.heappush(queue, (len(suggested), suggested, how))
+            term = yield from self._probe.measure_core(key)
+            self._claimed.discard(key)
+            record[:] = _MEMORY * record[0] + (term == key), _MEMORY * record[1] + 1
+            if term:
+                self._enqueue(term, queue)
 
-    def _note(self, kind: Kind, hit: bool) -> None:
-        record = self._records[kind]
-        record[:] = _MEMORY * record[0] + hit, _MEMORY * record[1] + 1
+    def _enqueue(self, key: Key, queue: list[tuple[int, Key]]) -> None:
+        self._scopes.add(tuple(one >> 8 for one in key))
+        for suggested in self._suggestions(key) if len(key) > 1 else ():
+            if suggested not in self._probe.model.measured:
+                heapq.heappush(queue, (len(suggested), suggested))
 
-    def _suggestions(self, key: Key, searched: bool) -> Iterator[tuple[Key, str]]:
-        base, neighbours = self._probe.model.base, self._probe.graph.neighbours
-        for at, one in enumerate(key if len(key) > 1 else ()):
-            face = key[:at] + key[at + 1 :]
-            if len(face) > 1:
-                yield face, "part of a found term" if searched else "part"
-            for choice in range(self._sizes[one >> 8]):
-                if choice != base.item(one >> 8) and choice != one & 255:
-                    yield (*key[:at], literal(one >> 8, choice), *key[at + 1 :]), "other choice"
-        if 1 < len(key) < MAX_ORDER:
-            for variable in set.intersection(*(neighbours[one >> 8] for one in key)):
-                for choice in range(self._sizes[variable]):
-                    if choice != base.item(variable):
-                        yield tuple(sorted((*key, literal(variable, choice)))), "common neighbour"
+    def _suggestions(self, key: Key) -> Iterator[Key]:
+        """A term's parts, its other choices, itself with a common neighbour, and the pairs that close a 2-path."""
+        around = [self._probe.graph.neighbours[one >> 8] for one in key]
+        for at, one in enumerate(key):
+            if len(key) > 2:
+                yield key[:at] + key[at + 1 :]
+            for other in self._probe.literals(one >> 8):
+                yield (*key[:at], other, *key[at + 1 :])
+        common = set.intersection(*around)
+        if len(key) < MAX_ORDER and len(common) <= _MOST_NEIGHBOURS:
+            yield from (tuple(sorted((*key, other))) for variable in common for other in self._probe.literals(variable))
+        near = set.union(*around)
+        if len(near) <= _MOST_NEIGHBOURS:
+            for one, linked in zip(key, around, strict=True):
+                for variable in near - linked - {one >> 8}:
+                    other = self._probe.literals(variable)[0]
+                    yield (one, other) if one < other else (other, one)
 
-    def _all_faces_are_terms(self, key: Key) -> bool:
+    def _kind(self, key: Key) -> Kind:
+        if tuple(one >> 8 for one in key) in self._scopes:
+            return len(key), _OTHER_CHOICE, 0
+        if len(key) == 2:
+            first, second = (self._probe.graph.neighbours[one >> 8] for one in key)
+            if key[1] >> 8 in first:
+                return 2, 0, 0
+            common = len(first & second)
+            return 2, min(common, 4), min(min(len(first), len(second)) - common, 2)
         terms = self._probe.model.terms
-        return all(key[:at] + key[at + 1 :] in terms for at in range(len(key)))
+        return len(key), min(2, sum(key[:at] + key[at + 1 :] not in terms for at in range(len(key)))), 0

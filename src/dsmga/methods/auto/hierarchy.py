@@ -8,7 +8,6 @@ import numpy as np
 from dsmga.arrays import Genes, Group
 from dsmga.messages import counted
 from dsmga.methods.auto.blocks import BlockFinder, step_odds
-from dsmga.methods.auto.climbing import climb
 from dsmga.methods.auto.level import Chunk, Level
 from dsmga.methods.base import Context, Step
 from dsmga.structure import Evidence, Link, Structure
@@ -48,11 +47,6 @@ class Hierarchy:
             self.level, self.genes = level.merged(finder.blocks, finder.genes)
             self._levels.append(self.level.chunks[: len(finder.blocks)])
             held = None if held is None else self.level.cover(level.chunks[held].variables)[0]
-        if self._levels:
-            score = (yield self.level.expand(self.genes)[np.newaxis]).item()
-            variables = range(len(self.genes))
-            last = climb(self.genes, score, variables, self.level.sizes, self._context.width)
-            self.genes = (yield from self.level.run(last)).genes
 
     def structure(self) -> Structure:
         context, levels = self._context, self.levels

@@ -1,6 +1,7 @@
 """Track down the missing terms behind a wrong prediction, by bisection weighted with learned odds."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from dsmga.model.odds import Odds, even_split
 from dsmga.model.polynomial import MAX_ORDER, Key, key_of
 
 _LIKELY = 0.02
+_NEGLIGIBLE_DOUBT = 0.2
 _DEPTHS, _DEGREES, _PLACES = 4, 14, 8
 # Where each family of features begins. Each but the degree is kept apart by how much of the term is known.
 _RELATION = 0
@@ -25,34 +27,38 @@ _FEATURES = _PLACE + _DEPTHS * _PLACES
 class Isolator:
     """Explains a wrong test by terms with one given variable in them."""
 
-    def __init__(self, probe: Probe, guesser: Guesser) -> None:
-        self._probe, self._guesser = probe, guesser
+    def __init__(self, probe: Probe, guesser: Guesser, width: int) -> None:
+        self._probe, self._guesser, self._width = probe, guesser, width
         self._odds = Odds(_FEATURES)
         related = np.flatnonzero(np.arange(_DEPTHS * RELATIONS) % RELATIONS != UNRELATED)
         self._odds.log_weights[_RELATION + related] = 1.0
         self._odds.log_weights[_CLEARED + 1] = -2.0
         # For each order: how often a term was complete there, and how often it got there.
         self._complete = [[1.0, 2.0] for _ in range(MAX_ORDER + 1)]
+        self._doubt, self._retractions = 0.3, 0
         self._none_cheap = np.zeros(len(probe.model.base) + 1, np.bool_)
         self.overflows = 0
         """How many terms turned out larger than `MAX_ORDER`."""
 
-    def explain(self, wrong: Test, variable: int) -> Step[bool]:
-        """Add terms until `wrong` is predicted; without `variable` it was. Say whether that succeeded."""
+    def explain(self, tests: list[Test], variable: int, restore: Callable[[], Step[None]]) -> Step[bool]:
+        """Add terms until all tests are predicted, as they were without `variable`. Each lies within the one before.
+
+        Say whether that succeeded.
+        """
         # Ever smaller wrong tests. They outlive one term, as does what right tests have cleared.
-        nested, cleared = [wrong], np.zeros(len(wrong.genes), np.bool_)
+        wrong = tests[0]
+        nested, cleared = list(tests), np.zeros(len(wrong.genes), np.bool_)
         places = np.zeros(len(wrong.genes), np.int64)
         places[wrong.variables] = np.arange(len(wrong.variables))
         while nested:
             if not self._probe.is_wrong(nested[-1]):
                 cleared[nested.pop().variables] = True
                 continue
-            before = self._probe.model.version
+            before, tests_before = self._probe.model.version, self._probe.tests
             key = yield from self._isolate(nested, variable, cleared, places)
-            if key is not None:
-                key = yield from self._minimal(key)
-                if (yield from self._probe.measure([key])):
-                    yield from self._guesser.follow(key)
+            if key is not None and (key := (yield from self._confirm(key))):
+                yield from self._guesser.follow(key, (self._probe.tests - tests_before) // self._width)
+                yield from restore()
             if self._probe.model.version == before:
                 return False
         return True
@@ -95,18 +101,19 @@ class Isolator:
             suspects = suspects[: high - 1]
         return key_of(needed, source)
 
-    def _minimal(self, key: Key) -> Step[Key]:
-        """Drop literals that only seemed needed, because unknown terms cancelled."""
+    def _confirm(self, key: Key) -> Step[Key | None]:
+        """Add a term. Variables can seem needed because unknown terms cancel: check that while it keeps happening."""
         model = self._probe.model
-        for one in key:
-            face = tuple(other for other in key if other != one)
-            if len(face) > 1 and face not in model.measured:
-                genes = model.point(face)
-                test = yield from self._probe.test(np.array(face) >> 8, genes)
-                if math.isfinite(test.score) and self._probe.is_wrong(test):
-                    return (yield from self._minimal(face))
-                self._probe.learn(face, test.score)
-        return key
+        self._doubt = max(0.9 * self._doubt, float(model.retractions > self._retractions))
+        self._retractions = model.retractions
+
+        def doubted(whole: Key, part: Key) -> bool:
+            return len(part) == 1 and len(whole) == 2 or self._doubt > _NEGLIGIBLE_DOUBT
+
+        term = yield from self._probe.measure_core(key, doubted)
+        if term and term != key:
+            self._doubt = 1.0
+        return term
 
     def _rank(self, members: Ints, suspects: Ints, cleared: Flags, places: Ints) -> tuple[Ints, Ints, Floats]:
         """Return the suspects with the likeliest first, their features, and each one's chance to end the prefix."""

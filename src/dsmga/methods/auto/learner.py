@@ -7,40 +7,44 @@ from itertools import combinations, cycle, product
 import numpy as np
 
 from dsmga.arrays import Genes, Group, Ints
-from dsmga.methods.auto.climbing import opposite
+from dsmga.methods.auto.climbing import Climb, opposite
 from dsmga.methods.auto.guessing import Guesser
 from dsmga.methods.auto.isolation import Isolator
 from dsmga.methods.auto.probe import Probe, Test
-from dsmga.methods.base import BATCH_CELLS, Step
+from dsmga.methods.auto.singles import Singles
+from dsmga.methods.auto.sweep import Sweep
+from dsmga.methods.base import Step
 from dsmga.methods.lockstep import lockstep
-from dsmga.model.polynomial import MAX_ORDER, Key, Polynomial, literal
-from dsmga.model.precision import Precision
 from dsmga.model.forecast import forecast_terms
+from dsmga.model.polynomial import MAX_ORDER, Polynomial
+from dsmga.model.precision import Precision
 
-_DENSITIES = (0.5, 0.75, 0.5, 0.9, 0.5, 0.25)
+_DENSITIES = (0.5, 0.75, 0.35, 0.9, 0.5, 0.2)
 """The shares of variables that a sweep changes. High orders show in dense points, terms that cancel in sparse ones."""
 _LARGEST_TABLE = 256
+_SWEEPS_REVISITED = 16
+_DEEPEST = 20
 
 
 class Learner:
     """A sweep changes variables one after another until a prediction fails, mends the model, and goes on."""
 
-    def __init__(
-        self, sizes: Ints, base: Genes, base_score: float, precision: Precision, rng: np.random.Generator, width: int
-    ) -> None:
-        self.model = Polynomial(base, base_score)
-        self.probe = Probe(self.model, precision)
+    def __init__(self, sizes: Ints, top: Climb, precision: Precision, rng: np.random.Generator, width: int) -> None:
+        self.sizes = sizes
+        self.model = Polynomial(top.genes, top.score)
+        self.probe = Probe(self.model, sizes, precision)
         self.streak = 0
         """How many fresh points the model has predicted since it was last wrong."""
-        self.sweeps = 0
-        self.sizes, self._rng, self._width = sizes, rng, width
+        self.finished_sweeps = 0
+        self._top, self._rng, self._width = top, rng, width
         self._movable = np.flatnonzero(sizes > 1)
-        self._guesser = Guesser(self.probe, sizes)
-        self._isolator = Isolator(self.probe, self._guesser)
+        self._singles = Singles(self.probe, top)
+        self._isolator = Isolator(self.probe, Guesser(self.probe), width)
         self._densities = cycle(_DENSITIES)
-        self._flipped = np.zeros(len(sizes), np.bool_)
-        self._progress: list[int] = []
-        """For each sweep, how many variables it has passed."""
+        self._sweeps: list[Sweep] = []
+        self._resting: list[Sweep] = []
+        self._clues: dict[int, int] = {}
+        """For a variable, the prefix of the first sweep after which the climb has already tried it."""
         self._gap = 1.0
         """The expected number of variables from one failed prediction to the next."""
         self._unexplained = 0
@@ -56,93 +60,119 @@ class Learner:
 
     def forecast(self) -> float:
         """Estimate the evaluations still needed, from the terms among the variables passed so far."""
-        found = sum(self.model.orders[2:])
-        singles = int((self.sizes - 1)[~self._flipped].sum())
-        missing = forecast_terms(self.model.orders, self._progress, len(self._movable))
-        return singles + missing * (self.probe.tests - self.model.orders[1] + 10) / (found + 2)
+        swept = [
+            len(self._movable) if self.finished_sweeps > self._width else sweep.passed for sweep in self._sweeps[:99]
+        ]
+        missing = forecast_terms(self.model.orders, swept, len(self._movable))
+        price = (self.probe.tests - self._singles.measured + 10) / (sum(self.model.orders[2:]) + 2)
+        return self._singles.missing + missing * price
 
     def measure_groups(self, groups: list[Group]) -> Step[None]:
         """Measure every term within groups that are believed in, and drop the belief once it does not pay."""
-        small = [group for group in groups if math.prod(self.sizes[list(group)].tolist()) <= _LARGEST_TABLE]
         misses = 0
-        for group in small:
-            yield from self._measure_singles(np.array(group))
-            keys = [key for key in self._keys_within(group) if key not in self.model.measured]
-            if keys:
-                misses = 0 if (yield from self.probe.measure(keys)) else misses + 1
-            if misses == 3:
-                return
+        for group in groups:
+            if misses < 3 and math.prod(self.sizes[list(group)].tolist()) <= _LARGEST_TABLE:
+                yield from self._singles.measure(list(group))
+                scopes = (scope for order in range(2, MAX_ORDER + 1) for scope in combinations(group, order))
+                keys = (key for scope in scopes for key in product(*map(self.probe.literals, scope)))
+                if fresh := [key for key in keys if key not in self.model.measured]:
+                    misses = 0 if (yield from self.probe.measure(fresh)) else misses + 1
 
     def learn(self, streak: int) -> Step[None]:
         """Sweep until `streak` fresh points in a row are predicted."""
-        yield from lockstep(self._sweeps(streak), self._width)
+        yield from lockstep(self._tasks(streak), self._width)
 
-    def check(self, genes: Genes) -> Step[bool]:
-        """Say whether a point is predicted; if not, learn from it."""
-        changed = self._rng.permutation(np.flatnonzero(genes != self.model.base))
-        test = yield from self.probe.test(changed, genes)
-        if not math.isfinite(test.score) or not self.probe.is_wrong(test):
-            return True
-        yield from self._sweep(changed, genes)
-        return False
+    def check(self, genes: Genes) -> Step[None]:
+        """Score a point, and learn from it if it is not predicted."""
+        sweep = Sweep(self.probe, self._rng.permutation(np.flatnonzero(genes != self.model.base)), genes)
+        test = yield from sweep.test(len(sweep.order))
+        if math.isfinite(test.score) and self.probe.is_wrong(test):
+            yield from self._mend(sweep, test)
+            yield from self._complete(sweep, fresh=False)
 
-    def _sweeps(self, streak: int) -> Iterator[Step[None]]:
+    def _tasks(self, streak: int) -> Iterator[Step[None]]:
         while self.streak < streak:
-            density = next(self._densities) if self._progress else 1.0
-            source = opposite(self.model.base, self.sizes, self._rng)
-            order = self._rng.permutation(self._movable)
-            yield self._sweep(order[: max(1, self._rng.binomial(len(order), density))], source)
-
-    def _sweep(self, order: Ints, source: Genes) -> Step[None]:
-        probe, number, clean = self.probe, len(self._progress), True
-        self._progress.append(0)
-        passed, run = 0, 0
-        while passed < len(order):
-            end = min(len(order), passed + max(1, int(0.7 * max(self._gap, run))))
-            yield from self._measure_singles(order[passed:end])
-            test = yield from probe.test(order[:end], source)
-            if probe.is_wrong(test):
-                test = yield from self._first_wrong(test, passed, source)
-                end, self.streak = len(test.variables), 0
-                self._gap += 0.2 * (run + end - passed - self._gap)
-                explained = math.isfinite(test.score) and (yield from self._isolator.explain(test, order.item(end - 1)))
-                self._unexplained += not explained
-                # Leaving one out of the first sweep also keeps it from meeting a target before the model is checked.
-                if not explained or (clean and number == 0):
-                    order, end = np.delete(order, end - 1), end - 1
-                clean, run = False, 0
+            if self._sweeps:
+                order = self._rng.permutation(self._movable)
+                order = order[: max(1, self._rng.binomial(len(order), next(self._densities)))]
+                self._sweeps.append(Sweep(self.probe, order, opposite(self.model.base, self.sizes, self._rng)))
             else:
-                run += end - passed
-            passed = self._progress[number] = end
-        self.sweeps += 1
-        if clean:
+                self._sweeps.append(self._first_sweep())
+            yield self._complete(self._sweeps[-1], fresh=True)
+
+    def _first_sweep(self) -> Sweep:
+        """Undo the climb's moves, last first, and then change the rest. Each trial of the climb is then a free test."""
+        top = self._top
+        tried = np.array(list(top.gains)[::-1], np.int64)
+        moved = top.start[tried] != top.genes[tried]
+        if self._width == 1:
+            self._clues = dict(zip(tried[~moved].tolist(), np.cumsum(moved)[~moved].tolist(), strict=True))
+        source = np.where(top.start != top.genes, top.start, opposite(top.genes, self.sizes, self._rng))
+        return Sweep(self.probe, np.concatenate([tried[moved], self._rng.permutation(tried[~moved])]), source)
+
+    def _complete(self, sweep: Sweep, fresh: bool) -> Step[None]:
+        """Take a sweep to its end, then go back to what its terms have shown up in earlier ones."""
+        version, unexplained, run = self.model.version, self._unexplained, 0
+        first = fresh and sweep is self._sweeps[0]
+        spare = first
+        while sweep.passed < len(sweep.order):
+            start = sweep.passed
+            room = (len(sweep.order) - start) // (3 if spare else 1)
+            end = start + max(1, min(room, int(0.7 * max(self._gap, run))))
+            yield from self._singles.add(sweep.order[start:end].tolist())
+            test = yield from sweep.test(end)
+            if first and end == start + 1 and (clue := (yield from self._wrong_clue(sweep))):
+                yield from self._mend(sweep, test, clue)
+            elif self.probe.is_wrong(test):
+                yield from self._mend(sweep, test)
+            else:
+                sweep.passed, run = end, run + end - start
+                continue
+            self._gap += 0.2 * (max(1, run + sweep.passed - start) - self._gap)
+            run = 0
+            if spare and sweep.passed > max(start, len(self._movable) - len(self._clues)) and sweep.last_step_gained():
+                # Without one variable of a known term, the sweep's end is not the optimum before the model is checked.
+                sweep.passed, spare = sweep.passed - 1, False
+                sweep.leave_out_next()
+        self.finished_sweeps += 1
+        if self.model.version != version:
+            yield from self._revisit()
+            self._resting = [*self._resting[:1], *self._resting[1:][-_SWEEPS_REVISITED:], sweep]
+        elif fresh and self._unexplained == unexplained:
             self.streak += 1
             self._gap = max(self._gap, 2.0 * len(self._movable))
 
-    def _first_wrong(self, wrong: Test, passed: int, source: Genes) -> Step[Test]:
-        """Return the shortest wrong prefix, given that the first `passed` variables are right."""
-        while passed + 1 < len(wrong.variables):
-            middle = (passed + len(wrong.variables) + 1) // 2
-            test = yield from self.probe.test(wrong.variables[:middle], source)
-            if self.probe.is_wrong(test):
-                wrong = test
-            else:
-                passed = middle
-        return wrong
+    def _wrong_clue(self, sweep: Sweep) -> Step[Test | None]:
+        variable = sweep.order.item(sweep.passed)
+        if variable not in self._clues:
+            return None
+        test = yield from self.probe.test(np.append(sweep.order[: self._clues[variable]], variable), sweep.source)
+        return test if self.probe.is_wrong(test) else None
 
-    def _measure_singles(self, variables: Ints) -> Step[None]:
-        fresh = variables[~self._flipped[variables]].tolist()
-        keys = [(one,) for variable in fresh for one in self._literals(variable)]
-        step = max(1, BATCH_CELLS // len(self.sizes))
-        for start in range(0, len(keys), step):
-            yield from self.probe.measure(keys[start : start + step])
-        self._flipped[fresh] = True
+    def _mend(self, sweep: Sweep, test: Test, *clues: Test) -> Step[None]:
+        """Find the variable at which a sweep goes wrong, and pass it once it is explained, or else leave it out."""
+        test = yield from sweep.first_wrong(test)
+        tests = [test, *clues]
+        scored = all(math.isfinite(one.score) for one in tests)
+        self.streak *= not scored
+        if scored and (yield from self._isolator.explain(tests, test.variables.item(-1), lambda: self._restore(sweep))):
+            sweep.passed += 1
+        else:
+            self._unexplained += 1
+            sweep.leave_out_next()
+        self.streak *= not scored
 
-    def _literals(self, variable: int) -> list[int]:
-        base = self.model.base.item(variable)
-        return [literal(variable, choice) for choice in range(self.sizes.item(variable)) if choice != base]
+    def _restore(self, sweep: Sweep) -> Step[None]:
+        """A new term among passed variables had cancelled with another. Find that before searching on."""
+        if sweep.depth < _DEEPEST and not sweep.holds():
+            yield from self._reopen(sweep.head())
 
-    def _keys_within(self, group: Group) -> Iterator[Key]:
-        for order in range(2, min(len(group), MAX_ORDER) + 1):
-            for variables in combinations(sorted(group), order):
-                yield from product(*map(self._literals, variables))
+    def _reopen(self, sweep: Sweep) -> Step[None]:
+        while (test := sweep.reopened()) is not None:
+            yield from self._mend(sweep, test)
+
+    def _revisit(self) -> Step[None]:
+        resting, self._resting = self._resting, []  # Searches beside this one must not take them up too.
+        for sweep in resting:
+            yield from self._reopen(sweep)
+        self._resting = resting + self._resting

@@ -1,6 +1,7 @@
 """Compare scores with the model."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import Step
 from dsmga.model.graph import Graph
-from dsmga.model.polynomial import Key, Polynomial
+from dsmga.model.polynomial import Key, Polynomial, literal
 from dsmga.model.precision import Precision
 
 
@@ -23,11 +24,15 @@ class Test(NamedTuple):
 class Probe:
     """The model being learned, with its graph, and the two kinds of evaluation that teach it."""
 
-    def __init__(self, model: Polynomial, precision: Precision) -> None:
-        self.model, self.precision = model, precision
+    def __init__(self, model: Polynomial, sizes: Ints, precision: Precision) -> None:
+        self.model, self.sizes, self.precision = model, sizes, precision
         self.graph = Graph(len(model.base))
         self.tests = 0
         self.failures = 0
+
+    def literals(self, variable: int) -> list[int]:
+        base = self.model.base.item(variable)
+        return [literal(variable, choice) for choice in range(self.sizes.item(variable)) if choice != base]
 
     def test(self, variables: Ints, source: Genes) -> Step[Test]:
         """Score the base point with `variables` taken from `source`."""
@@ -44,11 +49,38 @@ class Probe:
         scores = yield np.array([self.model.point(key) for key in keys])
         return [key for key, score in zip(keys, scores.tolist(), strict=True) if self.learn(key, self._count(score))]
 
+    def measure_core(self, key: Key, doubted: Callable[[Key, Key], bool] = lambda key, part: True) -> Step[Key | None]:
+        """Measure a term. If it is new, add the smallest part of it that is wrong too, and return that.
+
+        A term that took the credit for one of its parts would make all around it look like terms as well.
+        """
+        test = yield from self._test_alone(key)
+        if not self._shows_term(test):
+            self.learn(key, test.score)
+            return None
+        at = 0
+        while at < len(key) > 1:
+            part, at = key[:at] + key[at + 1 :], at + 1
+            if part not in self.model.measured and doubted(key, part):
+                smaller = yield from self._test_alone(part)
+                if self._shows_term(smaller):
+                    key, test, at = part, smaller, 0
+                else:
+                    self.learn(part, smaller.score)
+        return key if self.learn(key, test.score) else None
+
     def learn(self, key: Key, score: float) -> bool:
         changed = math.isfinite(score) and self.model.learn(key, score, self.precision.tolerance(len(key)))
         if changed and len(key) > 1:
             self.graph.link([one >> 8 for one in key])
         return changed
+
+    def _test_alone(self, key: Key) -> Step[Test]:
+        genes = self.model.point(key)
+        return Test(np.array(key) >> 8, genes, self._count((yield genes[np.newaxis]).item()))
+
+    def _shows_term(self, test: Test) -> bool:
+        return math.isfinite(test.score) and self.is_wrong(test)
 
     def _count(self, score: float) -> float:
         self.tests += 1

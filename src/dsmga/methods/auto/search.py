@@ -1,12 +1,12 @@
 """The default method: try the cheap explanations of a score first, and let each hand on what it learned."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from dsmga.archive import FAILED
 from dsmga.arrays import Genes, Group, Ints
 from dsmga.messages import counted
 from dsmga.methods.auto.climbing import Climb, climb
@@ -16,6 +16,7 @@ from dsmga.methods.auto.learner import Learner
 from dsmga.methods.auto.modelling import Modelling
 from dsmga.methods.auto.survey import favours_chunking
 from dsmga.methods.base import Context, Method, Search, Step
+from dsmga.methods.noise_search import NoisySearch
 from dsmga.methods.persistence import Pausable
 from dsmga.methods.pyramid import PyramidSearch
 from dsmga.methods.sampling import random_rows
@@ -36,10 +37,10 @@ class Auto(Method):
     name: ClassVar[str] = "auto"
 
     def start(self, context: Context, rng: np.random.Generator) -> Search:
-        return AutoSearch(context, rng, discovery=False)
+        return NoisySearch(context, rng) if context.noise else AutoSearch(context, rng, discovery=False)
 
     def start_discovery(self, context: Context, rng: np.random.Generator) -> Search:
-        return AutoSearch(context, rng, discovery=True)
+        return NoisySearch(context, rng) if context.noise else AutoSearch(context, rng, discovery=True)
 
 
 class AutoSearch(Search):
@@ -72,7 +73,7 @@ class AutoSearch(Search):
     def structure(self) -> Structure:
         context, modelling = self.context, self._modelling
         chunked = self._hierarchy is not None and bool(self._hierarchy.levels)
-        if modelling and (modelling.exact or (not chunked and (modelling.learner.sweeps or not self._mixed))):
+        if modelling and (modelling.exact or (not chunked and (modelling.learner.finished_sweeps or not self._mixed))):
             learner, best = modelling.learner, context.archive.row(context.archive.best or 0)
             return model_structure(learner.model, context.blank, context.sizes, best, learner.streak, modelling.exact)
         if self._hierarchy and chunked:
@@ -81,8 +82,8 @@ class AutoSearch(Search):
         return source.structure() if source else context.blank
 
     def _climb(self, genes: Genes) -> Step[Climb]:
-        sizes, score = self.context.sizes, (yield genes[np.newaxis]).item()
-        return (yield from climb(genes, score, self.rng.permutation(len(sizes)).tolist(), sizes, self.context.width))
+        sizes = self.context.sizes
+        return climb(genes, self.rng.permutation(len(sizes)).tolist(), sizes, self.context.width)
 
     def _chunk(self, top: Climb, hints: tuple[tuple[Group, ...], ...]) -> Step[str | None]:
         """Chunk from fresh starts until two of them end at the best score. If they do, say so."""
@@ -92,7 +93,7 @@ class AutoSearch(Search):
                 top = yield from self._climb(random_rows(self.context, self.rng, 1)[0])
             hierarchy, record, earlier = Hierarchy(self.context, self.rng, hints), archive.best_score, self._hierarchy
             self._hierarchy = hierarchy
-            yield from hierarchy.ascend(top.genes, {variable for variable, effect in top.effects.items() if not effect})
+            yield from hierarchy.ascend(top.genes, {variable for variable in top.gains if not top.spread(variable)})
             ends.append((yield from self._solve_top(hierarchy)))
             if earlier and ends[-1] <= record and len(earlier.levels) >= len(hierarchy.levels):
                 self._hierarchy = earlier
@@ -111,19 +112,21 @@ class AutoSearch(Search):
     def _solve_top(self, hierarchy: Hierarchy) -> Step[float]:
         """Model whatever ties the highest chunks together, and return the best score among them."""
         level, archive = hierarchy.level, self.context.archive
-        score = (yield level.expand(hierarchy.genes)[np.newaxis]).item()
-        if not hierarchy.levels or not math.isfinite(score):
-            return score
-        modelling, record = self._new_modelling(level.sizes, hierarchy.genes, score), archive.best_score
+        if not hierarchy.levels:
+            return FAILED
+        top = yield from level.run(climb(hierarchy.genes, range(len(level.sizes)), level.sizes, self.context.width))
+        if top.score == FAILED:
+            return FAILED
+        modelling, record = self._new_modelling(level.sizes, top), archive.best_score
         steps = Pausable(level.run(modelling.run([])))
         yield from self._advance(steps, modelling, lambda cost: cost <= max(len(archive), 60 * len(level.sizes)))
-        return archive.best_score if archive.best_score > record else score
+        return archive.best_score if archive.best_score > record else top.score
 
     def _model_and_mix(self, top: Climb, groups: list[Group]) -> Step[str]:
         """Run the model whenever its forecast is worth paying, and the pyramid otherwise."""
         context, archive = self.context, self.context.archive
         levels = self._hierarchy.levels if self._hierarchy else ()
-        modelling = self._modelling = self._new_modelling(context.sizes, top.genes, top.score)
+        modelling = self._modelling = self._new_modelling(context.sizes, top)
         steps = Pausable(modelling.run(groups or list(levels[0] if levels else ()), solve=not self._discovery))
         learner, version, mixed_by_chunking = modelling.learner, 0, self._mixed
         while True:
@@ -148,9 +151,9 @@ class AutoSearch(Search):
             if self._may_end and self._pyramid and (message := self._pyramid.converged()):
                 return message
 
-    def _new_modelling(self, sizes: Ints, base: Genes, score: float) -> Modelling:
+    def _new_modelling(self, sizes: Ints, top: Climb) -> Modelling:
         precision = Precision(self.context.archive.scores)
-        return Modelling(Learner(sizes, base, score, precision, self.rng, self.context.width), self.rng)
+        return Modelling(Learner(sizes, top, precision, self.rng, self.context.width), self.rng)
 
     def _advance(self, steps: Pausable, modelling: Modelling, worthwhile: Callable[[float], bool]) -> Step[None]:
         learner, stretch = modelling.learner, max(_STRETCH, self.context.width)
