@@ -1,0 +1,106 @@
+"""Selection, crossover and replacement. They only compare scores, so any scale and `FAILED` are safe."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dsmga.arrays import Genes, Group, Ints, Scores
+from dsmga.kernels import RandomState, below, kernel, random_state
+from dsmga.linkage.packing import Words, packed_rows, popcount
+
+_WORDS_PER_SLICE = 1 << 27
+
+
+def tournament_winners(scores: Scores, rng: np.random.Generator) -> Ints:
+    """Hold as many tournaments of two as there are individuals, each of whom enters twice."""
+    first, second = np.concatenate([rng.permutation(len(scores)), rng.permutation(len(scores))]).reshape(-1, 2).T
+    return np.where(scores[first] >= scores[second], first, second)
+
+
+def crossed_in_pairs(parents: Genes, blocks: Sequence[Group], rng: np.random.Generator) -> Genes:
+    """Let each two parents swap each block, whole, with a chance of one half."""
+    owners, children, pairs = _owners(parents.shape[1], blocks, rng), parents.copy(), len(parents) // 2
+    swapped = rng.integers(2, size=(pairs, owners.max() + 1), dtype=np.uint8).take(owners, axis=1)
+    changes = (parents[:pairs] ^ parents[-pairs:]) * swapped
+    children[:pairs] ^= changes
+    children[-pairs:] ^= changes
+    return children
+
+
+def dealt_out(parents: Genes, blocks: Sequence[Group], rng: np.random.Generator) -> Genes:
+    """Shuffle each block, whole, among all the parents."""
+    owners = _owners(parents.shape[1], blocks, rng)
+    columns = parents.T.copy()
+    _shuffle_together(columns, owners, np.argsort(owners, kind="stable"), random_state(rng))
+    return np.ascontiguousarray(columns.T)
+
+
+def restricted_replacement(
+    population: Genes, scores: Scores, children: Genes, child_scores: Scores, window: int, rng: np.random.Generator
+) -> Iterator[None]:
+    """Let each child replace the nearest of `window` random individuals, if it scores higher.
+
+    Works in place, and yields after each fraction of a second.
+    """
+    choices = int(max(population.max(), children.max())) + 1
+    packed, packed_children = packed_rows(population, choices), packed_rows(children, choices)
+    step = max(1, _WORDS_PER_SLICE // (window * packed[0].size))
+    for start in range(0, len(children), step):
+        if start:
+            yield
+        part = slice(start, start + step)
+        heirs = _replace_nearest(packed, scores, packed_children[part], child_scores[part], window, random_state(rng))
+        population[heirs >= 0] = children[part][heirs[heirs >= 0]]
+
+
+def _owners(length: int, blocks: Sequence[Group], rng: np.random.Generator) -> Ints:
+    """Label the genes that travel together. A gene in no block travels alone.
+
+    A gene that several blocks share travels with one of them: the last in an order drawn anew for each generation.
+    """
+    owners = np.arange(length)
+    for index in rng.permutation(len(blocks)):
+        owners[list(blocks[index])] = length + index
+    return owners
+
+
+@kernel
+def _shuffle_together(columns: Genes, owners: Ints, by_owner: Ints, state: RandomState) -> None:
+    """Permute every row of `columns`, in the same way for rows with the same owner."""
+    donors, dealt, owner = np.arange(columns.shape[1]), np.empty(columns.shape[1], np.uint8), -1
+    for gene in by_owner:
+        if owners[gene] != owner:
+            owner = owners[gene]
+            for i in range(1, len(donors)):
+                j = below(state, i + 1)
+                donors[i], donors[j] = donors[j], donors[i]
+        for i in range(len(donors)):
+            dealt[i] = columns[gene, donors[i]]
+        for i in range(len(donors)):
+            columns[gene, i] = dealt[i]
+
+
+@kernel
+def _replace_nearest(
+    packed: Words, scores: Scores, children: Words, child_scores: Scores, window: int, state: RandomState
+) -> Ints:
+    """Update `packed` and `scores`; return which child now stands in each place, or -1."""
+    n, digits, words = packed.shape
+    heirs = np.full(n, -1)
+    for child in range(len(children)):
+        nearest, least = 0, 64 * words + 1
+        for _ in range(window):
+            rival, distance = below(state, n), 0
+            for word in range(words):
+                differing = packed[rival, 0, word] ^ children[child, 0, word]
+                for digit in range(1, digits):
+                    differing |= packed[rival, digit, word] ^ children[child, digit, word]
+                distance += popcount(differing)
+            if distance < least:
+                nearest, least = rival, distance
+        if child_scores[child] > scores[nearest]:
+            scores[nearest], heirs[nearest] = child_scores[child], child
+            for digit in range(digits):
+                for word in range(words):
+                    packed[nearest, digit, word] = children[child, digit, word]
+    return heirs

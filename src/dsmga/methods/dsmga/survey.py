@@ -1,0 +1,67 @@
+"""Groups read from the scores of a sample of candidates that is more or less random."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from dsmga.archive import FAILED
+from dsmga.arrays import Flags, Floats, Group
+from dsmga.linkage.nonlinearity import fill_nonlinearity, significant_groups
+from dsmga.linkage.residuals import residuals, term_count
+from dsmga.methods.base import Context
+from dsmga.methods.dsmga.pauses import Work
+from dsmga.space import count_candidates
+from dsmga.structure import Link, Structure
+
+MAX_SURVEYED = 3_000
+
+_SPARE_ROWS = 8
+_LEAST_UNSEEN_SHARE = 1e-4
+
+
+class Survey:
+    """The distinct candidates that scored among some evaluations of the archive."""
+
+    def __init__(self, context: Context, indices: Iterable[int]) -> None:
+        self._context, archive = context, context.archive
+        scored = np.fromiter(indices, np.int64)
+        scored = scored[archive.scores[scored] > FAILED]
+        rows = archive.rows(scored.tolist())
+        distinct = list({key: place for place, key in enumerate(archive.keys(rows))}.values())
+        self.rows, self._scores = rows[distinct], archive.scores[scored[distinct]]
+
+    def adds_up(self, groups: Iterable[Group] = ()) -> bool:
+        """Whether the scores are exactly a sum over these groups and the other variables, with rows to spare."""
+        parts = list(groups)
+        enough = len(self.rows) >= term_count(self._context.sizes, parts) + _SPARE_ROWS
+        return enough and not residuals(self.rows, self._scores, parts).any()
+
+    def structure(
+        self, binarize: Callable[[Floats], Flags], cluster: Callable[[Flags], Work[list[Group]]]
+    ) -> Work[Structure]:
+        """Return the groups whose every member is significant, and the links inside them in standard errors."""
+        context = self._context
+        if len(context.sizes) < 2 or len(self.rows) <= term_count(context.sizes):
+            return context.blank
+        # What each variable does alone is only noise to the pairs, so it is fitted and taken out first.
+        values = residuals(self.rows, self._scores)
+        if not values.any():
+            return context.blank
+        yield
+        matrix = np.zeros((len(context.sizes),) * 2)
+        yield from fill_nonlinearity(matrix, self.rows, context.sizes, values / self._error(values))
+        links = binarize(matrix)
+        groups = significant_groups((yield from cluster(links)), matrix)
+        pairs = sorted({(a, b) for group in groups for a in group for b in group if a < b and links[a, b]})
+        return replace(
+            context.blank,
+            groups=tuple(groups),
+            levels=(tuple(groups),) if groups else (),
+            links=tuple(Link(a, b, matrix.item(a, b)) for a, b in pairs),
+        )
+
+    def _error(self, values: Floats) -> float:
+        """Return the deviation that sampling gives the means. Without noise it vanishes as the space is used up."""
+        unseen = 1.0 if self._context.noise else 1 - len(values) / count_candidates(self._context.sizes)
+        return float(values.std()) * max(unseen, _LEAST_UNSEEN_SHARE) ** 0.5
