@@ -19,13 +19,15 @@ from dsmga.clustering.modularity import (
 from dsmga.kernels import RandomState
 from dsmga.messages import counted
 
+_DOUBT_PER_LINK = 0.1  # In nats. A description length is so cautious that it refuses sub-modules plain to the eye.
+
 
 def hierarchy(graph: csr_array, labels: Ints, state: RandomState) -> list[Ints]:
-    """Add below `labels` the sub-modules that the links prove, and above it the modules of modules."""
+    """Add below `labels` the sub-modules that the links support, and above it the modules of modules."""
     levels = [labels]
     if not len(labels):
         return []
-    while _count(finer := _split(graph, levels[0], state, proven_only=True)) > _count(levels[0]):
+    while _count(finer := _split(graph, levels[0], state, supported_only=True)) > _count(levels[0]):
         levels.insert(0, finer)
     while (modules := between(graph, levels[-1])).nnz:
         parents = consensus(csr_array(modules / modules.data.mean()), 1.0, state)
@@ -39,7 +41,7 @@ def with_level_of(count: int, graph: csr_array, levels: list[Ints], state: Rando
     """Return the levels with one of exactly `count` modules among them, and that level."""
     ladder = [*levels, np.zeros(graph.shape[0], np.int64)]
     while _count(ladder[0]) < count:
-        finer = _split(graph, ladder[0], state, proven_only=False)
+        finer = _split(graph, ladder[0], state, supported_only=False)
         if _count(finer) == _count(ladder[0]):
             finer = _pairs(graph, ladder[0])
         if _count(finer) == _count(ladder[0]):
@@ -62,7 +64,7 @@ def _members(labels: Ints) -> list[Ints]:
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
-def _split(graph: csr_array, labels: Ints, state: RandomState, proven_only: bool) -> Ints:
+def _split(graph: csr_array, labels: Ints, state: RandomState, supported_only: bool) -> Ints:
     """Cluster each module as a system of its own, into parts of two or more."""
     finer, used = labels.copy(), _count(labels)
     for members in _members(labels):
@@ -71,7 +73,7 @@ def _split(graph: csr_array, labels: Ints, state: RandomState, proven_only: bool
         mass = modularity_mass(inner, 1.0)
         tries = (_with_strays_joined(without_loners(inner, search(inner, mass, state))) for _ in range(4))
         parts = max(tries, key=lambda parts: _modularity(inner, mass, parts))
-        if not proven_only or evidence(inner, parts) > np.log(len(labels)):
+        if not supported_only or evidence(inner, parts) > -_DOUBT_PER_LINK * inner.nnz / 2:
             finer[members], used = used + parts, used + _count(parts)
     return renumbered(finer)
 

@@ -56,7 +56,7 @@ def weighted_length(marks: Flags, groups: Sequence[Group], bus: Group, prices: P
 
 def annealed_groups(marks: Flags, prices: Prices, with_bus: bool, state: RandomState) -> tuple[list[Group], Group]:
     """Return overlapping groups, and a bus if wanted, for a symmetric matrix with an empty diagonal."""
-    moves = min(_MOVES_PER_LINK * max(int(marks.sum()) // 2, 200), _MOST_MOVES)
+    moves = min(_MOVES_PER_LINK * max(int(marks.sum()) // 2, 50), _MOST_MOVES)
     buses = {(), _best_bus(marks, prices, moves // 32, state) if with_bus else ()}
     found = [(_search(marks, bus, prices, moves, state), bus) for bus in sorted(buses)]
     return min(found, key=lambda pair: weighted_length(marks, *pair, prices))

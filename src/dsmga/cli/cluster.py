@@ -1,0 +1,121 @@
+"""`dsmga cluster`: read a DSM, find its modules, and show or save them."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from dsmga.cli.options import COUNT, INPUT_FILE, OUTPUT_FILE
+from dsmga.cli.outputs import check_outputs, echo_json
+from dsmga.messages import require
+
+if TYPE_CHECKING:
+    from dsmga.structure import Structure
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def _parse_marks(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, float]:
+    marks = {}
+    for pair in pairs:
+        text, _, weight = pair.rpartition("=")
+        if not text:
+            raise click.BadParameter(f"{pair!r} is not of the form TEXT=WEIGHT, such as high=3.")
+        marks[text] = click.FLOAT.convert(weight, parameter, context)
+        if not math.isfinite(marks[text]):
+            raise click.BadParameter(f"The weight in {pair!r} is not finite.")
+    return marks
+
+
+@click.command()
+@click.argument("file", type=INPUT_FILE)
+@click.option(
+    "--method",
+    type=click.Choice(["modules", "mdl", "density"]),
+    default="modules",
+    show_default=True,
+    help="Disjoint modules with a bus, or overlapping groups by description length or by density.",
+)
+@click.option("--modules", type=COUNT, metavar="K", help="Find exactly K modules.  [default: their natural number]")
+@click.option("--weights", type=(float, float), metavar="A B", help="For mdl: weigh gaps inside and marks outside.")
+@click.option("--bus", is_flag=True, help="For mdl: let elements form a bus.")
+@click.option("--sheet", metavar="NAME", help="The sheet to read, if several hold a DSM.")
+@click.option("--range", "cell_range", metavar="A3:M15", help="The cells to read, labels included.")
+@click.option("--labels/--no-labels", default=None, help="Whether the file has labels.  [default: as it shows]")
+@click.option("--source", metavar="COLUMN", help="In a list of links: where each starts.")
+@click.option("--target", metavar="COLUMN", help="In a list of links: where each ends.")
+@click.option("--weight", metavar="COLUMN", help="In a list of links: the column of weights, if there are several.")
+@click.option(
+    "--mark", "marks", multiple=True, callback=_parse_marks, metavar="TEXT=WEIGHT", help="Weigh a mark, such as high=3."
+)
+@click.option("--encoding", metavar="NAME", help="Of a text file, such as cp1252.  [default: utf-8]")
+@click.option("-o", "--output", type=OUTPUT_FILE, help="Write the reordered matrix: .csv, .tsv, or .xlsx with boxes.")
+@click.option("--plot", type=OUTPUT_FILE, help="Draw the reordered matrix: .png, .svg or .pdf.")
+@click.option("--report", type=OUTPUT_FILE, help="Write an HTML page of the modules.")
+@click.option("--save-structure", type=OUTPUT_FILE, help="Write the structure as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of the summary.")
+def cluster(
+    file: Path,
+    method: Literal["modules", "mdl", "density"],
+    modules: int | None,
+    weights: tuple[float, float] | None,
+    bus: bool,
+    output: Path | None,
+    plot: Path | None,
+    report: Path | None,
+    save_structure: Path | None,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Find the modules of a dependency structure matrix.
+
+    FILE is CSV, TSV or Excel, and holds a matrix or a list of links.
+    Its limits are 200 MB, 30 million cells a sheet and 10,000 elements.
+    """
+    from dsmga.cli.modules_summary import describe_modules, describe_reading
+    from dsmga.sheets.reading import load
+    from dsmga.sheets.records import Choices
+    from dsmga.sheets.writers import check_suffix
+
+    outputs = {"--output": output, "--plot": plot, "--report": report, "--save-structure": save_structure}
+    check_outputs(outputs, [file])
+    if output:
+        check_suffix(output)
+    if plot:
+        if plot.suffix.lower() not in _PICTURES:
+            raise ValueError(f"Cannot tell the format of {plot}. End its name with {' or '.join(_PICTURES)}.")
+        require("matplotlib", "plot")
+    dsm = load(file, Choices(**choices))
+    click.echo(describe_reading(file, dsm, method), err=as_json)
+
+    from dsmga.clustering import interface  # Only now, so that a faulty file is refused without waiting for Numba.
+
+    structure = interface.cluster(dsm.matrix, method, names=dsm.labels, modules=modules, weights=weights, bus=bus)
+    if not as_json:
+        click.echo(f"\n{describe_modules(structure)}")
+    _write(structure, output, plot, report, save_structure)
+    if written := [str(path) for path in outputs.values() if path]:
+        click.echo(f"\nWrote {', '.join(written)}.", err=as_json)
+    if as_json:
+        fields = {name: getattr(structure, name) for name in ("groups", "levels", "bus", "description_length")}
+        echo_json({"names": structure.names, "marks": dsm.matrix.nnz, "sheet": dsm.sheet, **fields})
+
+
+def _write(
+    structure: "Structure", output: Path | None, plot: Path | None, report: Path | None, save_structure: Path | None
+) -> None:
+    import numpy as np
+
+    from dsmga.report.ordering import arrange
+    from dsmga.sheets.writers import write_dsm
+
+    if output:
+        rows, columns = np.array([link[:2] for link in structure.links], np.int64).reshape(-1, 2).T
+        write_dsm(structure, arrange(structure, rows, columns).tolist(), output)
+    if save_structure:
+        structure.save(save_structure)
+    if report:
+        structure.report(report)
+    if plot:
+        structure.plot().figure.savefig(plot, dpi=150, bbox_inches="tight")  # type: ignore[union-attr]

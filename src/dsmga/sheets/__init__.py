@@ -1,0 +1,5 @@
+"""Design structure matrices in CSV files and Excel workbooks."""
+
+from dsmga.sheets.reading import read_dsm
+
+__all__ = ["read_dsm"]

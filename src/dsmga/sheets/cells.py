@@ -1,0 +1,68 @@
+"""What the text of one cell can be: a number, a mark, or a label."""
+
+import math
+import re
+import unicodedata
+from enum import IntEnum
+
+TICKS = frozenset({"x", "yes", "true", *"×✕✖✗✘✓✔☑☒✅●•■◼◆⬤*+х"})  # noqa: RUF001
+BLANKS = frozenset({"no", "false", "none", *"-–—−_.·☐"})  # noqa: RUF001
+
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?(?: ?%)?", re.ASCII)
+_LETTERS = re.compile(r"[a-z](?:[ ,;/+&|]+[a-z])*")
+_FORMULA_START = re.compile(r"'*[=+\-@]")
+
+
+class Kind(IntEnum):
+    EMPTY = 0
+    NUMBER = 1
+    SIGN = 2
+    """A tick, a dash, or letters that stand for kinds of link."""
+    WORDS = 3
+
+
+def number_of(text: str) -> float:
+    """Read a finite number with a decimal point or comma, or return NaN.
+
+    >>> number_of("0,5"), number_of("25%"), number_of("inf")
+    (0.5, 0.25, nan)
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(text):
+        return math.nan
+    value = float(text.rstrip("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    return value if math.isfinite(value) else math.nan
+
+
+def kind_of(text: str) -> Kind:
+    """Classify a text that is not a number."""
+    sign = folded(text)
+    if not sign:
+        return Kind.EMPTY
+    return Kind.SIGN if sign in TICKS or sign in BLANKS or _LETTERS.fullmatch(sign) else Kind.WORDS
+
+
+def folded(text: str) -> str:
+    """Drop the differences that people don't mean: case, spacing, and the spelling of a whole number.
+
+    >>> folded("Oil  Pump"), folded("07"), folded("7.0"), folded("1.10")
+    ('oil pump', '7', '7', '1.10')
+    """
+    text = " ".join(unicodedata.normalize("NFKC", text).replace("\N{VARIATION SELECTOR-16}", "").casefold().split())
+    whole = re.fullmatch(r"(\d+)(?:[.,]0*)?", text)
+    return whole[1].lstrip("0") or "0" if whole else text
+
+
+def shown(text: str) -> str:
+    """Quote a cell in a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def guarded(label: str) -> str:
+    """Put an apostrophe before a label that a spreadsheet would run as a formula."""
+    return "'" + label if _FORMULA_START.match(label) else label
+
+
+def unguarded(label: str) -> str:
+    return label[1:] if label.startswith("'") and _FORMULA_START.match(label) else label

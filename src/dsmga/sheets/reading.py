@@ -1,0 +1,176 @@
+"""`read_dsm`: choose the sheet and its layout, and read the marks."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dsmga.arrays import Floats
+from dsmga.messages import counted, listing
+from dsmga.sheets.bare import bare_body, headed_body
+from dsmga.sheets.cells import shown, unguarded
+from dsmga.sheets.files import open_tables
+from dsmga.sheets.frames import corner_frame, labelled_frame, matched_frame
+from dsmga.sheets.labelled import Body, labelled_body
+from dsmga.sheets.links import guessed_columns, headed_columns, read_links
+from dsmga.sheets.marks import weights_by_code
+from dsmga.sheets.records import Choices, Dsm
+from dsmga.sheets.table import NoDsmError, Table, check_elements
+
+
+def read_dsm(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | None = None,
+    cell_range: str | None = None,
+    labels: bool | None = None,
+    source: str | None = None,
+    target: str | None = None,
+    weight: str | None = None,
+    marks: Mapping[str, float] | None = None,
+    encoding: str | None = None,
+) -> tuple[list[str], Floats]:
+    """Read a design structure matrix from CSV, TSV or Excel, saved as a matrix or as a list of links.
+
+    Most files need no option. Where a file can be read in several ways, the error names the option that decides.
+
+    Parameters
+    ----------
+    path
+        A file of up to 200 MB, 30 million cells a sheet and 10,000 elements.
+    sheet
+        The name of the sheet, if several hold a DSM.
+    cell_range
+        The cells of the DSM with its labels, such as "A3:M15", if the sheet holds more.
+    labels
+        Whether the first row and column are labels. For a list, whether it has headings.
+    source, target, weight
+        The headings of a list's columns.
+    marks
+        Weights for cells that hold text, such as {"high": 3, "low": 1}. Ticks and letters are otherwise 1.
+    encoding
+        Of a text file that is not UTF-8.
+
+    Returns
+    -------
+    labels
+        The elements in the file's order. Without labels in the file, they are "1", "2" and so on.
+    matrix
+        Square, with a zero diagonal. A link of a list is in its target's row and its source's column.
+
+    Raises
+    ------
+    ValueError
+        If the file is faulty, ambiguous or too large. The message gives the place and the remedy.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "pump.csv")
+    ...     _ = path.write_text(";Shaft;Motor\\nMotor;0,5;\\nShaft;;2")
+    ...     read_dsm(path)
+    (['Motor', 'Shaft'], array([[0. , 0.5],
+           [2. , 0. ]]))
+    """
+    dsm = load(Path(path), Choices(sheet, cell_range, labels, source, target, weight, marks or {}, encoding))
+    return dsm.labels, dsm.matrix.toarray()
+
+
+def load(path: Path, choices: Choices) -> Dsm:
+    """Do the work of `read_dsm`, keeping the matrix sparse and an account of the reading."""
+    if (choices.source is None) != (choices.target is None):
+        raise ValueError("Name both ends of a link: --source and --target (in Python, source= and target=).")
+    if not all(math.isfinite(weight) for weight in choices.marks.values()):
+        raise ValueError("The weight of a mark must be a finite number.")
+    try:
+        loaders = open_tables(path, choices.sheet, choices.encoding)
+    except ValueError as error:
+        raise ValueError(f"Cannot read {path}. {error}") from None
+    outcomes: dict[str | None, Dsm | ValueError] = {}
+    for sheet, loader in loaders.items():
+        try:
+            outcomes[sheet] = _read_table(loader(), choices)
+        except ValueError as error:
+            outcomes[sheet] = error.with_traceback(None)
+    # A sheet with a faulty DSM is a candidate too: passing it over would answer from the wrong sheet.
+    found = [sheet for sheet, outcome in outcomes.items() if not isinstance(outcome, NoDsmError)]
+    if len(found) > 1 or (not found and len(outcomes) != 1):
+        names = [str(sheet) for sheet in found or outcomes]
+        problem = "Several sheets hold a DSM" if found else "No DSM shows on any of its sheets"
+        raise ValueError(
+            f"Cannot read {path}. {problem}: {listing(map(shown, names), 30)}. "
+            f"Choose one with --sheet, such as --sheet {shown(''.join(names[:1]))} (in Python, sheet=)."
+        )
+    sheet = (found or list(outcomes))[0]
+    if isinstance(outcome := outcomes[sheet], ValueError):
+        raise ValueError(f"Cannot read {path}{'' if sheet is None else f', sheet {shown(sheet)}'}. {outcome}")
+    labels = [unguarded(label) for label in outcome.labels] if sheet is None else outcome.labels
+    return outcome._replace(sheet=sheet, labels=labels if len(set(labels)) == len(labels) else outcome.labels)
+
+
+def _read_table(table: Table, choices: Choices) -> Dsm:
+    """Try the layouts, from the one that shows most plainly to the one that shows least."""
+    table = table if choices.cell_range is None else table.cropped(choices.cell_range)
+    if not table.codes.any():
+        raise NoDsmError("It is empty." if choices.cell_range is None else f"{choices.cell_range} is empty.")
+    if choices.labels is False:
+        columns = guessed_columns(table, has_headings=False)
+        return read_links(table, columns, choices) if columns else _read_matrix(table, bare_body(table), choices)
+    table = table.with_corner().with_labels_first()
+    frame = None if choices.source is not None or choices.labels else matched_frame(table)
+    if (frame is None or len(frame.shared) < 3) and (columns := headed_columns(table, choices)):
+        return read_links(table, columns, choices)
+    if frame is None and (columns := guessed_columns(table, choices.labels)):
+        return read_links(table, columns, choices)
+    if choices.labels:
+        body = labelled_body(table, corner_frame(table))
+    elif frame := labelled_frame(table, frame):
+        body = labelled_body(table, frame)
+    elif beside := headed_body(table.flipped):
+        body = beside._replace(rows=beside.columns, columns=beside.rows)
+    else:
+        body = headed_body(table) or bare_body(table)
+    return _read_matrix(table, body, choices)
+
+
+def _read_matrix(table: Table, body: Body, choices: Choices) -> Dsm:
+    if choices.weight is not None:
+        raise ValueError("It is a matrix, and --weight (in Python, weight=) chooses a column in a list of links.")
+    n = len(body.labels)
+    check_elements(n)
+    _check_row_widths(table, body)
+    # A workbook ends at its last filled cell, which may be short of the matrix's last row or column.
+    missing = np.maximum(np.array([body.rows.max(), body.columns.max()]) + 1 - table.codes.shape, 0)
+    whole = np.pad(table.codes, [(0, missing[0]), (0, missing[1])]) if missing.any() else table.codes
+    codes = whole[np.ix_(body.rows, body.columns)]
+    np.fill_diagonal(codes, 0)
+
+    def place(code: int) -> str:
+        row, column = divmod(int(np.argmax(codes == code)), n)
+        pair = f"{shown(body.labels[row])} and {shown(body.labels[column])}"
+        return f"{table.place(body.rows[row], body.columns[column])} for {pair}"
+
+    weights, notes = weights_by_code(table, codes, choices.marks, place, np.count_nonzero(codes) == n * (n - 1))
+    rows, columns = np.nonzero((weights != 0)[codes])
+    matrix = csr_array((weights[codes[rows, columns]], (rows, columns)), shape=(n, n))
+    return Dsm(body.labels, matrix, "matrix", body.notes + notes)
+
+
+def _check_row_widths(table: Table, body: Body) -> None:
+    """Many short rows are a triangle, or trimmed. A rare one has lost a cell, and its marks may have slipped."""
+    if table.widths is None:
+        return
+    rows = body.rows[body.rows < len(table.widths)]
+    needed = np.where(body.columns == body.columns.max(), body.columns.max(), body.columns.max() + 1)[: len(rows)]
+    short = np.flatnonzero(table.widths[rows] < needed)
+    if 0 < len(short) <= max(1, len(rows) // 10):
+        row = rows[short[0]]
+        raise ValueError(
+            f"The matrix is not square: {table.row_name(row)}, for {shown(body.labels[short[0]])}, has "
+            f"{counted(int(table.widths[row]), 'cell')} where the others have {body.columns.max() + 1:,}. "
+            "Add what is missing."
+        )
