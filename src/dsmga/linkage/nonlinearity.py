@@ -33,13 +33,13 @@ def upper_class(matrix: Floats) -> Flags:
 
 def credible_links(matrix: Floats) -> Flags:
     """Binarise by 2-means, which splits even pure noise and overlooks weak groups, and mend both faults."""
-    return (upper_class(matrix) & _beyond_chance(matrix)) | strongest_links(matrix)
+    return (upper_class(matrix) & beyond_chance(matrix)) | strongest_links(matrix)
 
 
 def strongest_links(matrix: Floats) -> Flags:
     """Return the links that are beyond chance, and near the strongest of both their variables."""
     strongest = matrix.max(axis=1)
-    return _beyond_chance(matrix) & (matrix >= _LOCAL_SHARE * np.maximum.outer(strongest, strongest))
+    return beyond_chance(matrix) & (matrix >= _LOCAL_SHARE * np.maximum.outer(strongest, strongest))
 
 
 def significant_groups(groups: Iterable[Group], matrix: Floats) -> list[Group]:
@@ -56,15 +56,15 @@ def significant_groups(groups: Iterable[Group], matrix: Floats) -> list[Group]:
     return sorted(group for group in kept if not any(set(group) < set(other) for other in kept if group[0] in other))
 
 
-def _pairs(matrix: Floats) -> Floats:
-    return matrix[np.tri(len(matrix), k=-1, dtype=np.bool_)]
-
-
-def _beyond_chance(matrix: Floats) -> Flags:
+def beyond_chance(matrix: Floats) -> Flags:
     """Keep as many of the strongest cells as hold the expected share of false ones down (Benjamini & Hochberg)."""
     falling = -np.sort(-_pairs(matrix))
     passing = falling[2 * ndtr(-falling) * len(falling) <= _FALSE_LINK_SHARE * np.arange(1, len(falling) + 1)]
     return matrix >= passing.min(initial=np.inf)
+
+
+def _pairs(matrix: Floats) -> Floats:
+    return matrix[np.tri(len(matrix), k=-1, dtype=np.bool_)]
 
 
 def _fill_for_bits(matrix: Floats, rows: Genes, values: Floats) -> Iterator[None]:

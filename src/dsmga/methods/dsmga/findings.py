@@ -70,7 +70,7 @@ def _learned(evolution: Evolution, survey: Survey | None) -> Structure:
     selected = _from_selection(evolution)
     if survey is None:
         return selected
-    surveyed = finished(survey.structure(strongest_links, by_density))
+    surveyed = finished(survey.structure(strongest_links, by_density, sharpen=True))
     sample = f"{counted(len(survey.rows), 'score')} of the early generations"
     if survey.adds_up(surveyed.groups):
         text = f"All {sample} are a sum of separate parts, one for each {'group' if surveyed.groups else 'variable'}."
@@ -99,9 +99,7 @@ def _from_selection(evolution: Evolution) -> Structure:
     levels = nested_levels(span for span in spans if span not in fragments)
     ties = history.compressed_ties + [history.tie(chromosome.variables, *pair) for pair in np.argwhere(np.triu(links))]
     pairs = (Link(min(pair), max(pair), weight) for first, second, weight in ties for pair in product(first, second))
-    text = (
-        f"Mutual information in a population of {evolution.size:,}, over {counted(history.observations, 'generation')}."
-    )
+    text = f"Mutual information in {counted(history.observations, 'generation')} of a population of {evolution.size:,}."
     return replace(
         blank,
         groups=levels[0] if levels else (),

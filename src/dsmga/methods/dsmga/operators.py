@@ -7,6 +7,7 @@ import numpy as np
 from dsmga.arrays import Genes, Group, Ints, Scores
 from dsmga.kernels import RandomState, below, kernel, random_state
 from dsmga.linkage.packing import Words, packed_rows, popcount
+from dsmga.linkage.schemata import schema_ranks
 
 _WORDS_PER_SLICE = 1 << 27
 
@@ -19,7 +20,8 @@ def tournament_winners(scores: Scores, rng: np.random.Generator) -> Ints:
 
 def crossed_in_pairs(parents: Genes, blocks: Sequence[Group], rng: np.random.Generator) -> Genes:
     """Let each two parents swap each block, whole, with a chance of one half."""
-    owners, children, pairs = _owners(parents.shape[1], blocks, rng), parents.copy(), len(parents) // 2
+    owners = _owners(parents.shape[1], [blocks[index] for index in rng.permutation(len(blocks))])
+    children, pairs = parents.copy(), len(parents) // 2
     swapped = rng.integers(2, size=(pairs, owners.max() + 1), dtype=np.uint8).take(owners, axis=1)
     changes = (parents[:pairs] ^ parents[-pairs:]) * swapped
     children[:pairs] ^= changes
@@ -28,10 +30,21 @@ def crossed_in_pairs(parents: Genes, blocks: Sequence[Group], rng: np.random.Gen
 
 
 def dealt_out(parents: Genes, blocks: Sequence[Group], rng: np.random.Generator) -> Genes:
-    """Shuffle each block, whole, among all the parents."""
-    owners = _owners(parents.shape[1], blocks, rng)
-    columns = parents.T.copy()
-    _shuffle_together(columns, owners, np.argsort(owners, kind="stable"), random_state(rng))
+    """Shuffle each block, whole, among all the parents.
+
+    A block that shares genes with earlier ones takes the rest from a parent that agrees on those, if there is one.
+    """
+    ordered = [blocks[index] for index in rng.permutation(len(blocks))]
+    owners, source = _owners(parents.shape[1], ordered), np.ascontiguousarray(parents.T)
+    columns, state = source.copy(), random_state(rng)
+    _shuffle_together(columns, owners, np.argsort(owners, kind="stable"), state)
+    for label, block in enumerate(ordered, len(owners)):
+        own = [gene for gene in block if owners[gene] == label]
+        if own and (shared := [gene for gene in block if owners[gene] != label]):
+            schemata = schema_ranks(np.hstack([source[shared], columns[shared]]))
+            _copy_from_agreeing(
+                source, columns, np.array(own), schemata[: len(parents)], schemata[len(parents) :], state
+            )
     return np.ascontiguousarray(columns.T)
 
 
@@ -53,15 +66,32 @@ def restricted_replacement(
         population[heirs >= 0] = children[part][heirs[heirs >= 0]]
 
 
-def _owners(length: int, blocks: Sequence[Group], rng: np.random.Generator) -> Ints:
-    """Label the genes that travel together. A gene in no block travels alone.
-
-    A gene that several blocks share travels with one of them: the last in an order drawn anew for each generation.
-    """
+def _owners(length: int, blocks: Sequence[Group]) -> Ints:
+    """Label the genes that travel together: a shared gene goes with its first block, and one in no block alone."""
     owners = np.arange(length)
-    for index in rng.permutation(len(blocks)):
+    for index in reversed(range(len(blocks))):
         owners[list(blocks[index])] = length + index
     return owners
+
+
+@kernel
+def _copy_from_agreeing(
+    parents: Genes, children: Genes, genes: Ints, held: Ints, wanted: Ints, state: RandomState
+) -> None:
+    """Give each child the `genes` of a random parent that holds the schema it wants. Individuals are columns."""
+    starts, donors = np.zeros(2 * len(held) + 1, np.int64), np.empty(len(held), np.int64)
+    for schema in held:
+        starts[schema] += 1
+    for schema in range(1, len(starts)):
+        starts[schema] += starts[schema - 1]
+    for parent, schema in enumerate(held):
+        starts[schema] -= 1
+        donors[starts[schema]] = parent
+    for child, schema in enumerate(wanted):
+        if count := starts[schema + 1] - starts[schema]:
+            donor = donors[starts[schema] + below(state, count)]
+            for gene in genes:
+                children[gene, child] = parents[gene, donor]
 
 
 @kernel

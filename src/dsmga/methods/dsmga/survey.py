@@ -7,8 +7,8 @@ import numpy as np
 
 from dsmga.archive import FAILED
 from dsmga.arrays import Flags, Floats, Group
-from dsmga.linkage.nonlinearity import fill_nonlinearity, significant_groups
-from dsmga.linkage.residuals import residuals, term_count
+from dsmga.linkage.nonlinearity import beyond_chance, fill_nonlinearity, significant_groups
+from dsmga.linkage.residuals import Fit, term_count
 from dsmga.methods.base import Context
 from dsmga.methods.dsmga.pauses import Work
 from dsmga.space import count_candidates
@@ -17,7 +17,8 @@ from dsmga.structure import Link, Structure
 MAX_SURVEYED = 3_000
 
 _SPARE_ROWS = 8
-_LEAST_UNSEEN_SHARE = 1e-4
+_LEAST_ERROR_SHARE = 0.01
+_MOST_FITTED_CELLS = 1 << 25
 
 
 class Survey:
@@ -35,22 +36,28 @@ class Survey:
         """Whether the scores are exactly a sum over these groups and the other variables, with rows to spare."""
         parts = list(groups)
         enough = len(self.rows) >= term_count(self._context.sizes, parts) + _SPARE_ROWS
-        return enough and not residuals(self.rows, self._scores, parts).any()
+        return enough and not Fit(self.rows, self._scores, parts).residuals.any()
 
     def structure(
-        self, binarize: Callable[[Floats], Flags], cluster: Callable[[Flags], Work[list[Group]]]
+        self,
+        binarize: Callable[[Floats], Flags],
+        cluster: Callable[[Flags], Work[list[Group]]],
+        *,
+        sharpen: bool = False,
     ) -> Work[Structure]:
         """Return the groups whose every member is significant, and the links inside them in standard errors."""
         context = self._context
         if len(context.sizes) < 2 or len(self.rows) <= term_count(context.sizes):
             return context.blank
         # What each variable does alone is only noise to the pairs, so it is fitted and taken out first.
-        values = residuals(self.rows, self._scores)
+        values = Fit(self.rows, self._scores).residuals
         if not values.any():
             return context.blank
         yield
-        matrix = np.zeros((len(context.sizes),) * 2)
-        yield from fill_nonlinearity(matrix, self.rows, context.sizes, values / self._error(values))
+        matrix, error = np.zeros((len(context.sizes),) * 2), self._error(values)
+        yield from fill_nonlinearity(matrix, self.rows, context.sizes, values / error)
+        if sharpen:
+            yield from self._sharpen(matrix, _LEAST_ERROR_SHARE * float(values.std()))
         links = binarize(matrix)
         groups = significant_groups((yield from cluster(links)), matrix)
         pairs = sorted({(a, b) for group in groups for a in group for b in group if a < b and links[a, b]})
@@ -61,7 +68,22 @@ class Survey:
             links=tuple(Link(a, b, matrix.item(a, b)) for a, b in pairs),
         )
 
+    def _sharpen(self, matrix: Floats, least_error: float) -> Work[None]:
+        """Fit the likely links together, and measure each pair again with the others' share of the scores taken out."""
+        sizes, count = self._context.sizes, len(self.rows)
+        pairs = [(a, b) for a, b in np.argwhere(np.triu(beyond_chance(matrix))).tolist()]
+        terms = term_count(sizes) + sum((sizes[a] - 1) * (sizes[b] - 1) for a, b in pairs)
+        if not pairs or 2 * terms > count or len(pairs) * count > _MOST_FITTED_CELLS:
+            return
+        fit = Fit(self.rows, self._scores, pairs, tolerance=1e-5)
+        error = max(self._error(fit.residuals) * (count / (count - terms)) ** 0.5, least_error)
+        yield from fill_nonlinearity(matrix, self.rows, sizes, fit.residuals / error)
+        for index, pair in enumerate(pairs):
+            cell, own = np.zeros((2, 2)), (fit.residuals + fit.part(index)) / error
+            yield from fill_nonlinearity(cell, self.rows[:, pair], sizes[list(pair)], own)
+            matrix[pair] = matrix[pair[::-1]] = cell[0, 1]
+
     def _error(self, values: Floats) -> float:
         """Return the deviation that sampling gives the means. Without noise it vanishes as the space is used up."""
         unseen = 1.0 if self._context.noise else 1 - len(values) / count_candidates(self._context.sizes)
-        return float(values.std()) * max(unseen, _LEAST_UNSEEN_SHARE) ** 0.5
+        return float(values.std()) * max(unseen**0.5, _LEAST_ERROR_SHARE)
