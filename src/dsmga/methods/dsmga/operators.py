@@ -87,9 +87,10 @@ def _copy_from_agreeing(
     for parent, schema in enumerate(held):
         starts[schema] -= 1
         donors[starts[schema]] = parent
-    for child, schema in enumerate(wanted):
-        if count := starts[schema + 1] - starts[schema]:
-            donor = donors[starts[schema] + below(state, count)]
+    for child in range(len(wanted)):
+        first, end = starts[wanted[child]], starts[wanted[child] + 1]
+        if end > first:
+            donor = donors[first + below(state, end - first)]
             for gene in genes:
                 children[gene, child] = parents[gene, donor]
 
