@@ -75,6 +75,12 @@ def test_a_click_on_a_group_shows_its_members_and_leading_schemata(show):
     expect(page.locator("#selection")).to_be_hidden()
 
 
+def test_a_click_on_a_name_shows_that_variable(show):
+    page = show(examples.flips())
+    page.click("#matrix", position={**cell(page, 1, 0, 8), "x": 20})
+    expect(page.locator("#selection h3")).to_have_text("lto")
+
+
 def test_a_module_lists_the_modules_that_it_is_linked_with(show):
     structure = examples.sheet(20, 10, stray=0.1)
     first, second = map(list, structure.groups)

@@ -63,13 +63,19 @@ def test_measured_interactions_do_not_swamp_links_in_other_units():
 @given(examples.structures(), st.integers(1, 14))
 def test_a_pixel_holds_the_strongest_cell_of_the_reordered_matrix(structure, most):
     layout = Layout(structure)
-    image, step = layout.binned(most)
+    image, _, step = layout.binned(most)
     matrix = structure.matrix[np.ix_(layout.order, layout.order)]
     assert len(image) <= most
     for (row, column), pixel in np.ndenumerate(image):
         cells = matrix[row * step : (row + 1) * step, column * step : (column + 1) * step]
         assert abs(np.nan_to_num(pixel)) == abs(cells).max()
         assert np.isnan(pixel) or pixel in cells
+
+
+def test_a_pixel_with_few_links_is_fainter_than_a_full_one():
+    links = [Link(row, column, 1.0) for row, column in [(0, 1), (0, 2), (1, 2), (3, 4)]]
+    opacity = Layout(Structure(tuple("abcdef"), groups=((0, 1, 2), (3, 4, 5)), links=tuple(links))).binned(2).opacity
+    assert 0.3 < opacity[1, 1] < opacity[0, 0] == pytest.approx(1)
 
 
 def test_memory_follows_the_links_and_not_the_cells(tmp_path):

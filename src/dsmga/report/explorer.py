@@ -36,7 +36,8 @@ def explorer(layout: Layout, numbers: dict[Group, int]) -> Markup:
         tag("div", _group_list(layout.structure, numbers), id="groups", class_="list"),
     )
     figure = tag("figure", notice, canvas, tag("div", id="tooltip", role="tooltip", hidden=""), _legend(layout))
-    return tag("div", toolbar, figure, panel, id="explorer", style=f"--cells:{layout.size}")
+    letters = min(30, max(map(len, layout.structure.names)))
+    return tag("div", toolbar, figure, panel, id="explorer", style=f"--cells:{layout.size};--letters:{letters}")
 
 
 def key(colour: str, text: str, style: str = "background") -> Markup:

@@ -13,6 +13,8 @@ from dsmga.structure import Structure
 from dsmga.structure.phrases import is_tangled, memberships
 
 _MOST_PIECES = 3
+FAINTEST = 0.3
+"""The least opacity of a pixel that holds a link."""
 
 
 class Box(NamedTuple):
@@ -22,6 +24,17 @@ class Box(NamedTuple):
     left: int
     height: int
     width: int
+
+
+class Bins(NamedTuple):
+    """An image in which a pixel stands for `step` x `step` cells.
+
+    It holds their strongest link, or NaN. Its opacity grows with their number, so that dense blocks stand out.
+    """
+
+    strongest: Floats
+    opacity: Floats
+    step: int
 
 
 class Layout:
@@ -55,11 +68,8 @@ class Layout:
         counts = {} if self.tangled else memberships(self.structure)
         return [int(self.position[variable]) for variable, count in counts.items() if count > 1]
 
-    def binned(self, most: int, first: int | None = None) -> tuple[Floats, int]:
-        """Return an image of at most `most` pixels a side, and the cells to a pixel's side.
-
-        A pixel holds its strongest link, or NaN. `first` restricts the image to that many variables.
-        """
+    def binned(self, most: int, first: int | None = None) -> Bins:
+        """Return the matrix, or that of its `first` positions, in at most `most` pixels a side."""
         size = first or self.size
         step = max(1, -(-size // most))
         image = np.full((-(-size // step),) * 2, np.nan)
@@ -70,7 +80,8 @@ class Layout:
         np.fmax.at(image, (rows, columns), np.abs(weights))
         negative = image[rows, columns] == -weights
         image[rows[negative], columns[negative]] = weights[negative]
-        return image, step
+        counts = np.bincount(rows * len(image) + columns, minlength=image.size).reshape(image.shape)
+        return Bins(image, FAINTEST + (1 - FAINTEST) * counts / max(1, counts.max()), step)
 
     def _boxes(self, groups: Iterable[Group], most_pieces: int) -> list[Box]:
         position, bus = self.position.tolist(), set(self.structure.bus)

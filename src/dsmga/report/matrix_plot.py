@@ -52,7 +52,7 @@ def draw_matrix(layout: Layout, ax: Axes | None) -> Axes:
 def _draw_cells(ax: Axes, layout: Layout, count: int, room: float) -> tuple[AxesImage, list[Artist]]:
     """Draw the first `count` positions. Return the image, and a legend entry for each kind of mark."""
     structure, size = layout.structure, layout.size
-    pixels, step = layout.binned(_PIXELS, count)
+    pixels, opacity, step = layout.binned(_PIXELS, count)
     strongest, signed = np.abs(layout.weights).max(initial=0.0) or 1.0, (layout.weights < 0).any()
     edge = len(pixels) * step - 0.5
     image = ax.imshow(
@@ -60,6 +60,7 @@ def _draw_cells(ax: Axes, layout: Layout, count: int, room: float) -> tuple[Axes
         cmap=_SIGNED if signed else _POSITIVE,
         norm=Normalize(-strongest if signed else 0, strongest),
         extent=(-0.5, edge, edge, -0.5),
+        alpha=opacity,
         zorder=2,
     )
     ax.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5))
@@ -69,14 +70,18 @@ def _draw_cells(ax: Axes, layout: Layout, count: int, room: float) -> tuple[Axes
         lines = np.arange(count - 1) + 0.5
         for draw in ax.hlines, ax.vlines:
             draw(lines, -0.5, count - 0.5, color="#e6e9ec", linewidth=0.5, zorder=3)
-    line = min(1.4, 0.25 + cell / 5)
+    line = min(1.4, 0.25 + cell * min((box.height for box in layout.group_boxes), default=2) / 15)
     variable, group = nouns(structure)
     shared = [Box(place, place, 1, 1) for place in layout.shared]
     marks: list[tuple[str, Sequence[Box], dict[str, Any]]] = [
         (group, layout.group_boxes, _style(palette.INK, palette.BLUE, 0.0 if layout.tangled else 0.06, line, 5)),
         ("other levels", layout.level_boxes, _style(palette.GREEN, palette.GREEN, 0, max(0.6, 0.7 * line), 4)),
         (f"shared {variable}", shared, _style(palette.ORANGE, palette.ORANGE, 1, 1, 6)),
-        ("bus", _band(layout.position[list(structure.bus)], size), _style("none", palette.PURPLE, 0.25, 0, 1)),
+        (
+            "bus",
+            _band(layout.position[list(structure.bus)], size),
+            _style(palette.PURPLE, palette.PURPLE, 0.18, 0.8, 4),
+        ),
         (
             "no effect",
             _band(layout.position[list(structure.irrelevant)], size),

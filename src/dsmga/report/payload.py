@@ -10,7 +10,7 @@ import numpy as np
 
 from dsmga.arrays import Floats, Group, Ints
 from dsmga.report import palette
-from dsmga.report.layout import Layout
+from dsmga.report.layout import FAINTEST, Layout
 from dsmga.structure import Structure
 from dsmga.structure.phrases import is_clustering, label, nouns
 
@@ -72,6 +72,7 @@ def _facts(layout: Layout, numbers: dict[Group, int]) -> dict[str, object]:
         "shared": layout.shared,
         "bus": [position[variable] for variable in structure.bus],
         "irrelevant": [position[variable] for variable in structure.irrelevant],
+        "faintest": FAINTEST,
         "ramps": [palette.POSITIVE_RAMP, palette.NEGATIVE_RAMP],
     }
 

@@ -93,7 +93,7 @@ def tree_chart(layout: Layout, numbers: Mapping[Group, int]) -> Markup:
 
 def thumbnail(layout: Layout) -> Markup:
     """Draw a small reordered matrix with its groups."""
-    pixels, step = layout.binned(_THUMBNAIL_PIXELS)
+    pixels, _, step = layout.binned(_THUMBNAIL_PIXELS)
     side = 240
     pixel = side / len(pixels)
     cell = pixel / step

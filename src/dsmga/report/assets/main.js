@@ -14,9 +14,10 @@ function hover(cell, event) {
 }
 
 function pick(cell) {
-  const group = cell ? model.commonGroup(cell.row, cell.column) : undefined;
-  if (group !== undefined) selectGroup(group);
-  else if (cell && (cell.row === cell.column || model.weight(cell.row, cell.column) !== undefined)) selectVariable(cell.row);
+  if (!cell) return select([], []);
+  const { row, column, named } = cell, group = model.commonGroup(row, column);
+  if (group !== undefined && !named) selectGroup(group);
+  else if (row === column || model.weight(row, column) !== undefined) selectVariable(row);
   else select([], []);
 }
 

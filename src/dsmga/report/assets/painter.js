@@ -18,7 +18,8 @@ class Painter {
     this.pen.scale(ratio, ratio);
     this.pen.font = "12px system-ui, sans-serif";
     const longest = this.model.names.reduce((best, name) => (name.length > best.length ? name : best), "");
-    this.margin = Math.ceil(Math.min(this.pen.measureText(longest).width + 16, 0.22 * width));
+    const spare = Math.min(0.4 * width, Math.max(0.22 * width, width - 20 * this.model.size));
+    this.margin = Math.ceil(Math.min(this.pen.measureText(longest).width + 16, spare));
     this.side = Math.max(1, width - this.margin - 1);
   }
 
@@ -40,7 +41,6 @@ class Painter {
     this.drawBands(marked, colour("yellow") + "48");
     this.drawLinks();
     if (this.cell >= 7) this.drawGrid();
-    pen.lineWidth = Math.min(2, 0.4 + this.cell / 6);
     this.drawBoxes(model.levelBoxes, "stroke", colour("green"));
     this.drawBoxes(model.groupBoxes, "stroke", colour("ink"));
     this.drawBoxes(model.shared.map((place) => [place, place, 1, 1]), "fill", colour("orange"));
@@ -57,28 +57,31 @@ class Painter {
     const { model, view } = this, { rows, columns, weights } = model;
     const step = Math.ceil(2 / this.cell), dots = Math.ceil(view.span / step) + 1;
     const top = Math.floor(view.top / step), left = Math.floor(view.left / step);
-    const strongest = new Float64Array(dots * dots).fill(NaN);
+    const strongest = new Float64Array(dots * dots), counts = new Uint32Array(dots * dots);
     for (const [down, across] of model.directed ? [[rows, columns]] : [[rows, columns], [columns, rows]]) {
       for (let link = 0; link < weights.length; link++) {
         const y = Math.floor(down[link] / step) - top, x = Math.floor(across[link] / step) - left;
         if (x < 0 || y < 0 || x >= dots || y >= dots) continue;
-        if (!(Math.abs(strongest[y * dots + x]) > Math.abs(weights[link]))) strongest[y * dots + x] = weights[link];
+        counts[y * dots + x]++;
+        if (Math.abs(weights[link]) > Math.abs(strongest[y * dots + x])) strongest[y * dots + x] = weights[link];
       }
     }
-    const image = this.coloured(strongest, dots);
+    const image = this.coloured(strongest, counts, dots);
     const sheet = new OffscreenCanvas(dots, dots), extent = dots * step * this.cell;
     sheet.getContext("2d").putImageData(image, 0, 0);
     this.pen.imageSmoothingEnabled = false;
     this.pen.drawImage(sheet, this.x(left * step), this.y(top * step), extent, extent);
   }
 
-  coloured(weights, dots) {
+  // A dot with few links is fainter, so that dense blocks stand out.
+  coloured(weights, counts, dots) {
     const image = new ImageData(dots, dots), bytes = image.data, scale = this.model.strongest || 1;
+    const { faintest } = this.model, fullest = counts.reduce((most, count) => Math.max(most, count));
     for (let dot = 0; dot < weights.length; dot++) {
-      if (Number.isNaN(weights[dot])) continue;
+      if (!counts[dot]) continue;
       const ramp = this.ramps[weights[dot] < 0 ? 1 : 0], share = Math.abs(weights[dot]) / scale;
       for (let part = 0; part < 3; part++) bytes[4 * dot + part] = ramp[0][part] * (1 - share) + ramp[1][part] * share;
-      bytes[4 * dot + 3] = 255;
+      bytes[4 * dot + 3] = 255 * (faintest + ((1 - faintest) * counts[dot]) / fullest);
     }
     return image;
   }
@@ -98,6 +101,7 @@ class Painter {
     const { pen, cell } = this;
     pen[`${how}Style`] = style;
     for (const [top, left, height, width] of boxes) {
+      pen.lineWidth = Math.min(2, 0.4 + (Math.max(height, width) * cell) / 30);
       pen[`${how}Rect`](this.x(left), this.y(top), width * cell, height * cell);
     }
   }

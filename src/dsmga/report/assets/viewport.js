@@ -3,9 +3,10 @@
 const FEWEST_CELLS = 8;
 const DRAG_PIXELS = 4;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ZOOMS = { "+": 2, "=": 2, "-": 0.5 };
 
 class Viewport {
-  // `onHover` and `onPick` get a cell as {row, column}, or null outside the matrix.
+  // `onHover` and `onPick` get a cell as {row, column, named}, or null outside the matrix.
   constructor(painter, { onHover, onPick }) {
     this.painter = painter;
     this.size = painter.model.size;
@@ -57,7 +58,7 @@ class Viewport {
     const [across, down] = this.fractions(event), { top, left, span } = this.view;
     if (Math.max(across, down) < 0 || Math.max(across, down) >= 1) return null;
     const row = Math.floor(top + down * span), column = Math.floor(left + across * span);
-    return { row: down < 0 ? column : row, column: across < 0 ? row : column };
+    return { row: down < 0 ? column : row, column: across < 0 ? row : column, named: Math.min(across, down) < 0 };
   }
 
   listen(canvas, onHover, onPick) {
@@ -90,7 +91,7 @@ class Viewport {
       onHover(this.cellAt(event), event);
     }, { passive: false });
     canvas.addEventListener("keydown", (event) => {
-      const { top, left, span } = this.view, arrow = ARROWS[event.key], factor = { "+": 2, "=": 2, "-": 0.5 }[event.key];
+      const { top, left, span } = this.view, arrow = ARROWS[event.key], factor = ZOOMS[event.key];
       if (event.ctrlKey || event.metaKey || event.altKey || !(arrow || factor)) return;
       if (arrow) this.moveTo(top + (arrow[1] * span) / 5, left + (arrow[0] * span) / 5, span);
       else this.zoom(factor);
