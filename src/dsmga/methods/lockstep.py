@@ -1,48 +1,76 @@
 """Fill many workers from steps that are sequential by nature."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from dsmga.arrays import Genes
-from dsmga.methods.base import HEARTBEAT, Repeat, Step, T
+from dsmga.archive import Archive
+from dsmga.arrays import Genes, Scores
+from dsmga.methods.base import Step
 
 
-def lockstep(steps: Iterable[Step[T]], width: int) -> Step[list[T]]:
-    """Advance steps side by side and join their batches; return their results in order.
+@dataclass(frozen=True)
+class Lockstep:
+    """Advances steps side by side, so that every batch holds `width` candidates that the cache lacks."""
 
-    A further step is drawn from `steps` whenever the joint batch has fewer than `width` rows.
-    """
-    results: list[Any] = []
-    if width == 1:
-        for step in steps:
-            results.append((yield from step))
-        return results
+    width: int
+    archive: Archive
+    expand: Callable[[Genes], Genes] = np.asarray
+    """What the steps' rows become on their way to the archive."""
 
-    running: list[tuple[int, Step[T], Genes]] = []
+    def run(self, steps: Iterable[Step[None]]) -> Step[None]:
+        """Run all steps. The next is drawn from `steps` only when there is room for it."""
+        if self.width == 1:
+            for step in steps:
+                yield from step
+            return
+        upcoming = iter(steps)
+        waiting: deque[tuple[Step[None], Genes]] = deque()
+        offered: set[bytes] = set()
+        while True:
+            wanted: dict[bytes, Genes] = {}
+            served: list[tuple[Step[None], Genes]] = []
+            while len(wanted) < self.width:
+                # Steps that all want the same candidates never fill a batch, so their number is limited too.
+                room = len(served) < 2 * self.width
+                if (entry := waiting.popleft() if waiting else _begin(upcoming) if room else None) is None:
+                    break
+                step, batch = entry
+                unscored = self._unscored(batch, offered)
+                if unscored:
+                    wanted |= unscored
+                    served.append(entry)
+                elif (following := _resume(step, (yield batch))) is not None:
+                    waiting.appendleft((step, following))
+            if not wanted:
+                return
+            # An infeasible candidate never enters the archive, so remember what was offered.
+            offered.update(islice(wanted, self.width))
+            yield np.array(list(islice(wanted.values(), self.width)))
+            waiting.extend(served)
 
-    def advance(index: int, step: Step[T], scores: Any) -> None:
-        try:
-            batch = step.send(scores)
-        except StopIteration as end:
-            results[index] = end.value
-        else:
-            if isinstance(batch, Repeat):
-                raise TypeError("A step in lockstep cannot ask for repeats. Yield them in one batch instead.")
-            running.append((index, step, batch))
+    def _unscored(self, batch: Genes, offered: set[bytes]) -> dict[bytes, Genes]:
+        keys = self.archive.keys(self.expand(batch)) if len(batch) else []
+        pairs = zip(keys, batch, strict=True)
+        return {key: row for key, row in pairs if key not in offered and self.archive.lookup(key) is None}
 
-    waiting = iter(steps)
-    while True:
-        while sum(len(batch) or 1 for _, _, batch in running) < width and (fresh := next(waiting, None)):
-            results.append(None)
-            advance(len(results) - 1, fresh, None)
-        if not running:
-            return results
-        current, running = running, []
-        batches = [batch for _, _, batch in current if len(batch)]
-        scores = yield np.concatenate(batches) if batches else HEARTBEAT
-        start = 0
-        for index, step, batch in current:
-            advance(index, step, scores[start : start + len(batch)])
-            start += len(batch)
+
+def _begin(upcoming: Iterator[Step[None]]) -> tuple[Step[None], Genes] | None:
+    for step in upcoming:
+        if (batch := _resume(step, None)) is not None:
+            return step, batch
+    return None
+
+
+def _resume(step: Step[None], scores: Scores | None) -> Genes | None:
+    """Return a step's next batch, or None at its end."""
+    try:
+        batch = step.send(scores)  # type: ignore[arg-type]
+    except StopIteration:
+        return None
+    if not isinstance(batch, np.ndarray):
+        raise TypeError("A step in lockstep cannot ask for repeats. Yield them in one batch instead.")
+    return batch

@@ -1,21 +1,22 @@
 """Maximise a sparse model: exactly where its width allows, otherwise by annealing and exact merging."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 
 import numpy as np
 
 from dsmga.arrays import Genes, Ints
 from dsmga.model.annealing import Annealer
-from dsmga.model.elimination import eliminate, elimination_order, restrict
-from dsmga.model.polynomial import Key, Polynomial
+from dsmga.model.elimination import eliminate, elimination_order
+from dsmga.model.merging import merge
+from dsmga.model.polynomial import Polynomial
 
 _EXACT_CELLS = 1 << 28
 """The most table cells that an exact solution may take, over all variables."""
 _WIDEST_TABLE = 1 << 20
-_MERGING_TABLE = 1 << 11
 _LONGEST_RUN = 1_500_000_000
 _MOST_WORK = 20_000_000_000
 _AGREEING_RUNS = 6
+_RUNS_MERGED = 7
 
 
 class Solver:
@@ -27,10 +28,11 @@ class Solver:
         self.proven = False
         self.rounds = 0
         self.agreeing = 0
-        """How many independent runs came to the best value, or could add nothing to it."""
+        """How many independent runs came to the best value."""
         self._model, self._sizes, self._rng, self._tolerance = model, sizes, rng, tolerance
         self._annealer: Annealer | None = None
         self._work = 0
+        self._runs: list[Genes] = []
 
     @property
     def settled(self) -> bool:
@@ -52,14 +54,11 @@ class Solver:
         self._work += sweeps * self._annealer.sweep_work
         rival = yield from self._annealer.run(sweeps, heat=(1.0, 1.0, 3.0)[self.rounds % 3])
         record = self._model.predict(self.best)
-        worse, better = sorted((self.best, rival), key=self._model.predict)
-        # Where two good runs agree they are likely right, and the rest is narrow enough to solve.
-        merged = yield from self._solve_part(restrict(terms, better, worse != better), better)
+        self._runs = sorted([rival, *self._runs[: _RUNS_MERGED - 1]], key=self._model.predict, reverse=True)
+        points = sorted([self.best, *self._runs], key=self._model.predict, reverse=True)
+        merged = yield from merge(terms, np.array(points), self._rng)
+        self._runs = self._runs[1:] if len(self._runs) == _RUNS_MERGED and self.rounds % 2 else self._runs
         if self._model.predict(merged) > record + self._tolerance:
             self.best, self.agreeing = merged, 0
         self.agreeing += self._model.predict(rival) >= self._model.predict(self.best) - self._tolerance
         return self.best
-
-    def _solve_part(self, terms: Mapping[Key, float], genes: Genes) -> Generator[None, None, Genes]:
-        order = elimination_order(terms, self._sizes, _MERGING_TABLE, self._rng, complete=False)
-        return (yield from eliminate(terms, self._sizes, genes, order or []))

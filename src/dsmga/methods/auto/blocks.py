@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from dsmga.archive import FAILED
-from dsmga.arrays import Genes, Ints
+from dsmga.arrays import Floats, Genes, Ints
 from dsmga.methods.auto.climbing import climb, opposite
-from dsmga.methods.auto.level import Chunk
+from dsmga.methods.auto.level import Chunk, Level
 from dsmga.methods.base import Step
-from dsmga.methods.lockstep import lockstep
+from dsmga.methods.lockstep import Lockstep
 from dsmga.model.odds import Odds, even_split
 
 LARGEST_BLOCK = 12
@@ -34,36 +34,38 @@ class BlockFinder:
     and so is tied to the variable of that step. The path is shared, so a step of bisection costs one evaluation.
     """
 
-    def __init__(self, genes: Genes, sizes: Ints, rng: np.random.Generator, width: int, odds: Odds) -> None:
+    def __init__(self, genes: Genes, level: Level, lockstep: Lockstep, rng: np.random.Generator, odds: Odds) -> None:
         self.genes = genes.copy()
         """The local optimum, with every block found so far in the better of its two settings."""
         self.blocks: list[Chunk] = []
         self.checking: list[Chunk] = []
         """Blocks whose last check is under way. The run may end there, since that check can meet the target."""
-        self.held: int | None = None
-        """A variable that stays out of this round, so that the path's end is not the optimum by luck."""
         self.idle: set[int] = set()
-        self._sizes, self._rng, self._width, self._odds = sizes, rng, width, odds
-        self._ties = {variable: {variable} for variable in range(len(sizes))}
-        self._states = np.full(len(sizes), _FRESH)
+        self._level, self._lockstep, self._rng, self._odds = level, lockstep, rng, odds
+        self._sizes, self._width = level.sizes, lockstep.width
+        self._ties = {variable: {variable} for variable in range(len(genes))}
+        self._states = np.full(len(genes), _FRESH)
         self._closed_sizes: Counter[int] = Counter()
         self._start = self._end = self.genes
+        self._searching, self._all_begun = 0, False
 
     def find(self, hints: list[list[int]], held: int | None) -> Step[None]:
-        """Check the hinted blocks, then search the other variables, for as many rounds as find anything."""
-        self.held, self._end = held, opposite(self.genes, self._sizes, self._rng)
+        """Check the hinted blocks, then search the other variables, for as many rounds as find anything.
+
+        The variable `held` sits out the first round, broken if it is a chunk, so that no candidate is the optimum by luck.
+        """
         for number in range(_ROUNDS):
-            before = len(self.blocks)
+            self._level.spoiled, before = held, len(self.blocks)
+            self._end = opposite(self.genes, self._sizes, self._rng)
             hints = [hint for hint in hints if 1 < len(hint) <= LARGEST_BLOCK and self._all_open(hint)]
-            yield from lockstep((self._close(hint) for hint in hints if self.held not in hint), self._width)
-            waiting = [variable for hint in hints if self.held in hint for variable in hint]
-            variables = [v for v in self._open_variables() if v != self.held and v not in waiting]
+            yield from self._lockstep.run(self._close(hint) for hint in hints if held not in hint)
+            later = {held}.union(*(hint for hint in hints if held in hint))
+            variables = [variable for variable in self._open_variables() if variable not in later]
             yield from self._round(np.array(variables, np.int64), climb_first=number > 0)
             if not self._open_variables() or (len(self.blocks) == before and (number or len(self._sizes) > 30)):
                 break
-            if self.held is not None:
-                self.held = self.blocks[0].variables[0] if self.blocks else None
-            self._end = opposite(self.genes, self._sizes, self._rng)
+            held = self.blocks[0].variables[0] if self.blocks and held is not None else None
+        self._level.spoiled = None
 
     def _open_variables(self) -> list[int]:
         return np.flatnonzero((self._states != _CLOSED) & (self._sizes > 1)).tolist()
@@ -78,13 +80,17 @@ class BlockFinder:
         self._start, self._path = self.genes.copy(), self._rng.permutation(variables)
         self._states[variables] = _FRESH
         self._scored = np.zeros(len(variables) + 2, np.bool_)
-        yield from lockstep(self._searches(self._rng.permutation(variables).tolist()), self._width)
+        yield from self._lockstep.run(self._searches(self._rng.permutation(variables).tolist()))
         groups = {min(self._ties[variable]): sorted(self._ties[variable]) for variable in variables.tolist()}
         unchecked = (group for group in groups.values() if 1 < len(group) <= LARGEST_BLOCK and self._all_open(group))
-        yield from lockstep(map(self._close, unchecked), self._width)
+        yield from self._lockstep.run(map(self._close, unchecked))
 
     def _searches(self, variables: list[int]) -> Iterator[Step[None]]:
-        return (self._attach(variable) for variable in variables if self._states[variable] == _FRESH)
+        self._all_begun = False
+        for variable in variables:
+            if self._states[variable] == _FRESH:
+                yield self._attach(variable)
+        self._all_begun = True
 
     def _attach(self, variable: int) -> Step[None]:
         """Tie a variable to the one that changes its preference, and check whether that completes a block."""
@@ -94,20 +100,11 @@ class BlockFinder:
         features[1:-1, 0] = np.where(self._path == variable, _CLOSED, self._states[self._path])
         features[1:-1, 1] = np.arange(steps) * _PLACES // steps + _PLACE
         chances = self._odds.chances(features)
-        low, high = 0, steps + 1
-        while low < high:
-            cut = even_split(chances, low, high, self._scored)
-            rows = self._start[np.newaxis].repeat(2, axis=0)
-            rows[:, self._path[:cut]] = self._end[self._path[:cut]]
-            rows[:, variable] = self._start[variable], self._end[variable]
-            self._scored[cut] = True
-            stay, move = (yield rows).tolist()
-            if self._states[variable] == _CLOSED:
-                return
-            if stay == move:
-                self.idle.add(variable)
-                return
-            low, high = (low, cut) if move > stay else (cut + 1, high)
+        self._searching += 1
+        high = yield from self._bisect(variable, chances)
+        self._searching -= 1
+        if high is None:
+            return
         self.idle.discard(variable)
         self._odds.learn(features, chances, high)
         if not 0 < high <= steps or self._states[other := self._path.item(high - 1)] == _CLOSED:
@@ -119,6 +116,35 @@ class BlockFinder:
         if min(self._closed_sizes, default=0) <= len(group) <= LARGEST_BLOCK:
             yield from self._close(sorted(group))
 
+    def _bisect(self, variable: int, chances: Floats) -> Step[int | None]:
+        """Return the number of steps after which a variable prefers its end, unless it has no preference."""
+        low, high = 0, len(chances) - 1
+        while low < high and self._states[variable] != _CLOSED:
+            # Workers that no other search can use try the following cuts ahead of time.
+            cuts = self._cuts(chances, low, high, self._width // self._searching if self._all_begun else 1)
+            rows = self._start[np.newaxis].repeat(2 * len(cuts), axis=0)
+            for at, cut in enumerate(cuts):
+                rows[2 * at : 2 * at + 2, self._path[:cut]] = self._end[self._path[:cut]]
+            rows[0::2, variable], rows[1::2, variable] = self._start[variable], self._end[variable]
+            self._scored[cuts] = True
+            scores = (yield rows).tolist()
+            for cut, stay, move in zip(cuts, scores[0::2], scores[1::2], strict=True):
+                if low <= cut < high and stay == move:
+                    self.idle.add(variable)
+                    return None
+                if low <= cut < high:
+                    low, high = (low, cut) if move > stay else (cut + 1, high)
+        return high if low == high else None
+
+    def _cuts(self, chances: Floats, low: int, high: int, count: int) -> list[int]:
+        """Return the first cuts of a bisection, breadth first."""
+        cuts, spans = [], [(low, high)]
+        for low, high in spans:
+            if low < high and len(cuts) < max(1, count):
+                cuts.append(even_split(chances, low, high, self._scored))
+                spans += [(low, cuts[-1]), (cuts[-1] + 1, high)]
+        return cuts
+
     def _close(self, group: list[int]) -> Step[None]:
         """Record a block if it holds together at its end while the rest stays, and at its start while the rest moves."""
         block = Chunk(tuple(group), np.array([self.genes[group], self._end[group]]))
@@ -129,9 +155,14 @@ class BlockFinder:
         behind = self._rng.integers(len(self.genes), size=2 * (len(self.genes) > 12))
         rest_moved[behind] = self.genes[behind]
         self.checking.append(block)
-        stay, move = (yield np.array([self.genes, moved])).tolist()
-        holds = yield from self._holds(moved, members, self.genes.copy())
-        holds = holds and (trusted or (yield from self._holds(rest_moved, members, self._end)))
+        checks = [_with_neighbours(moved, members, self.genes)]
+        checks += [] if trusted else [_with_neighbours(rest_moved, members, self._end)]
+        ahead = checks if self._width > 1 else []
+        stay, move, *_ = (yield np.vstack([self.genes, moved, *ahead])).tolist()
+        holds = True
+        for rows in checks:
+            for neighbour in range(1, len(rows)):
+                holds = holds and bool(np.greater(*(yield rows[[0, neighbour]])))
         self.checking = [other for other in self.checking if other is not block]
         if holds and stay > FAILED and self._all_open(group):
             self.blocks.append(block)
@@ -139,12 +170,9 @@ class BlockFinder:
             self._closed_sizes[len(group)] += 1
             self.genes[group] = block.schemata[int(move > stay)]
 
-    def _holds(self, genes: Genes, members: Ints, alternatives: Genes) -> Step[bool]:
-        """Whether each member loses by taking its alternative."""
-        for part in np.split(members, range(self._width, len(members), self._width)):
-            rows = genes[np.newaxis].repeat(1 + len(part), axis=0)
-            rows[np.arange(1, len(rows)), part] = alternatives[part]
-            centre, *changed = (yield rows).tolist()
-            if centre <= max(changed):
-                return False
-        return True
+
+def _with_neighbours(genes: Genes, members: Ints, alternatives: Genes) -> Genes:
+    """Return a point, and then copies of it in which one member each takes its alternative."""
+    rows = genes[np.newaxis].repeat(1 + len(members), axis=0)
+    rows[np.arange(1, len(rows)), members] = alternatives[members]
+    return rows

@@ -1,13 +1,17 @@
 """One greedy pass over the variables."""
 
+from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
 from dsmga.archive import FAILED
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import Step
+
+_RETRIES = 3
 
 
 @dataclass
@@ -35,29 +39,37 @@ def climb(genes: Genes, variables: Iterable[int], sizes: Ints, width: int) -> St
     """Try every other choice of each variable, `width` at a time, and keep the gains."""
     state, start = Climb(genes.copy(), genes.copy(), (yield genes[np.newaxis]).item()), genes.tolist()
     moves = [(at, choice) for at in variables for choice in range(sizes.item(at)) if choice != start[at]]
-    done, merged = 0, None
-    while done < len(moves) or merged is not None:
+    queue, retries = deque(moves), Counter[int]()
+    merged: list[tuple[int, int]] = []
+    origin, expected = state.genes, state.score
+    while queue or merged:
         # Several gains of one batch are kept together, and that point is scored along with the next batch.
-        tried = moves[done : done + width - (merged is not None)]
-        origin = state.genes if merged is None else merged
-        rows = origin[np.newaxis].repeat(len(tried) + (merged is not None), axis=0)
+        tried = [queue.popleft() for _ in range(min(len(queue), width - bool(merged)))]
+        rows = origin[np.newaxis].repeat(len(tried) + bool(merged), axis=0)
         for row, (variable, choice) in zip(rows, tried, strict=False):
             row[variable] = choice
         scores = (yield rows).tolist()
-        if merged is not None:
-            merged = None
-            if scores[-1] == FAILED:
-                continue
+        if merged and scores[-1] == FAILED:
+            queue.extendleft(tried)
+            merged, origin = [], state.genes
+            continue
+        if merged:
             state.genes, state.score = origin, scores.pop()
-        done += len(tried)
+            if state.score < expected - 1e-9 * abs(expected):  # The moves got in each other's way.
+                queue.extend(move for move in merged if retries[move[0]] < _RETRIES)
+                retries.update(variable for variable, _ in merged)
         for (variable, choice), score in zip(tried, scores, strict=True):
             gains = state.gains.setdefault(variable, {start[variable]: 0.0})
             gains[choice] = gains[origin.item(variable)] + score - state.score
-        better = sorted((score, at) for at, score in enumerate(scores) if score > state.score)
+        better = {tried[at][0]: at for score, at in sorted(zip(scores, count())) if score > state.score}
+        # Moves that clashed once would clash again if they were all taken back together.
+        again = [variable for variable in better if retries[variable]]
+        queue.extend(tried[better.pop(variable)] for variable in again[1::2])
+        expected = state.score + sum(scores[at] - state.score for at in better.values())
+        merged = [(variable, origin.item(variable)) for variable in better] if len(better) > 1 else []
         if better:
-            state.score, state.genes = better[-1][0], rows[better[-1][1]]
-        if len(better) > 1:
-            merged = origin.copy()
-            for _, at in better:
-                merged[tried[at][0]] = tried[at][1]
+            best = max(better.values(), key=scores.__getitem__)
+            state.genes, state.score, origin = rows[best], scores[best], origin.copy()
+            for variable, at in better.items():
+                origin[variable] = tried[at][1]
     return state

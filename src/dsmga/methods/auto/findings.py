@@ -32,9 +32,9 @@ def maximal_sets(scopes: Iterable[Group]) -> tuple[Group, ...]:
 
 
 def model_structure(
-    model: Polynomial, blank: Structure, sizes: Ints, best: Genes, predicted: int, exact: bool
+    model: Polynomial, blank: Structure, sizes: Ints, best: Genes, predicted: int, exact: bool, swept: bool
 ) -> Structure:
-    """Describe a model that has `predicted` so many fresh points in a row."""
+    """Describe a model that has `predicted` so many fresh points in a row, and has `swept` all variables at least once."""
     terms = sorted(
         Term(tuple(one >> 8 for one in key), tuple(one & 255 for one in key), size) for key, size in model.terms.items()
     )
@@ -53,12 +53,16 @@ def model_structure(
         text = f"An exact model of {size}, which predicted {counted(predicted, 'fresh random point')} in a row."
         evidence = Evidence("exact model", text + " Irrelevant variables are in no term.", predicted)
     else:
-        evidence = Evidence("partial model", f"An unfinished model of {size}. Other terms may exist.", predicted)
+        evidence = Evidence(
+            "partial model",
+            f"An unfinished model of {size}. Other terms may exist, also with irrelevant variables.",
+            predicted,
+        )
     return replace(
         blank,
         groups=groups,
         levels=(groups,) if groups and separate else (),
-        irrelevant=tuple(variable for variable in range(len(sizes)) if exact and variable not in used),
+        irrelevant=tuple(variable for variable in range(len(sizes)) if swept and variable not in used),
         links=tuple(Link(*pair, strength) for pair, strength in sorted(strengths.items())),
         schemata=schemata,
         terms=tuple(terms),

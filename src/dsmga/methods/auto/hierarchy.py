@@ -35,10 +35,10 @@ class Hierarchy:
         self.genes, odds, held = genes, step_odds(), None
         while (count := int((self.level.sizes > 1).sum())) > 1:
             level, height = self.level, len(self._levels)
-            finder = self._finder = BlockFinder(self.genes, level.sizes, self._rng, self._context.width, odds)
+            finder = self._finder = BlockFinder(self.genes, level, level.lockstep(self._context), self._rng, odds)
             hints = [level.cover(group) for group in self._hints[height]] if height < len(self._hints) else []
             held = None if count <= _FEW else int(self._rng.integers(len(level.sizes))) if held is None else held
-            yield from level.run(finder.find(hints, held), self._spoiled)
+            yield from level.run(finder.find(hints, held))
             self._finder, self.genes = None, finder.genes
             members = {member for block in finder.blocks for member in block.variables}
             self._idle |= set() if height else (finder.idle & idle) - members
@@ -71,17 +71,26 @@ class Hierarchy:
             evidence=(Evidence("local optima", text, len(schemata)),),
         )
 
-    def _spoiled(self) -> int | None:
-        held = self._finder.held if self._finder else None
-        return held if held is not None and len(self.level.chunks[held].variables) > 1 else None
-
     def _chunks_by_level(self) -> list[list[Chunk]]:
-        """The finished levels, and what is known of the one under way."""
-        if (finder := self._finder) is None or not finder.blocks:
-            return self._levels
-        blocks = finder.blocks + [block for block in finder.checking[-1:] if self._is_new(block, finder)]
-        return [*self._levels, self.level.merged(blocks, finder.genes)[0].chunks[: len(blocks)]]
+        """Arrange the chunks by height. One that only completes a single lower chunk takes its place."""
+        tops: dict[int, Group] = {}
+        placed: dict[Group, tuple[int, Chunk]] = {}
+        for chunk in self._chunks():
+            parts = {tops[variable] for variable in chunk.variables if variable in tops}
+            height = max((placed[part][0] for part in parts), default=-1)
+            highest = [part for part in parts if placed[part][0] == height]
+            if len(highest) == 1:
+                del placed[highest[0]]
+            placed[chunk.variables] = height + (len(highest) != 1), chunk
+            tops.update(dict.fromkeys(chunk.variables, chunk.variables))
+        heights = sorted({height for height, _ in placed.values()})
+        return [[chunk for height, chunk in placed.values() if height == wanted] for wanted in heights]
 
-    @staticmethod
-    def _is_new(block: Chunk, finder: BlockFinder) -> bool:
-        return all(set(block.variables).isdisjoint(other.variables) for other in finder.blocks)
+    def _chunks(self) -> list[Chunk]:
+        """Every chunk in the order of its making, with those of the level under way."""
+        chunks = [chunk for level in self._levels for chunk in level]
+        if (finder := self._finder) is not None and finder.blocks:
+            taken = {member for block in finder.blocks for member in block.variables}
+            blocks = finder.blocks + [block for block in finder.checking[-1:] if taken.isdisjoint(block.variables)]
+            chunks += self.level.merged(blocks, finder.genes)[0].chunks[: len(blocks)]
+        return chunks

@@ -14,7 +14,7 @@ from dsmga.methods.auto.probe import Probe, Test
 from dsmga.methods.auto.singles import Singles
 from dsmga.methods.auto.sweep import Sweep
 from dsmga.methods.base import Step
-from dsmga.methods.lockstep import lockstep
+from dsmga.methods.lockstep import Lockstep
 from dsmga.model.forecast import forecast_terms
 from dsmga.model.polynomial import MAX_ORDER, Polynomial
 from dsmga.model.precision import Precision
@@ -29,22 +29,25 @@ _DEEPEST = 20
 class Learner:
     """A sweep changes variables one after another until a prediction fails, mends the model, and goes on."""
 
-    def __init__(self, sizes: Ints, top: Climb, precision: Precision, rng: np.random.Generator, width: int) -> None:
+    def __init__(
+        self, sizes: Ints, top: Climb, precision: Precision, rng: np.random.Generator, lockstep: Lockstep
+    ) -> None:
         self.sizes = sizes
         self.model = Polynomial(top.genes, top.score)
         self.probe = Probe(self.model, sizes, precision)
         self.streak = 0
         """How many fresh points the model has predicted since it was last wrong."""
         self.finished_sweeps = 0
-        self._top, self._rng, self._width = top, rng, width
+        self._top, self._rng, self._lockstep = top, rng, lockstep
         self._movable = np.flatnonzero(sizes > 1)
         self._singles = Singles(self.probe, top)
-        self._isolator = Isolator(self.probe, Guesser(self.probe), width)
+        self._isolator = Isolator(self.probe, Guesser(self.probe), lockstep.width)
         self._densities = cycle(_DENSITIES)
         self._sweeps: list[Sweep] = []
         self._resting: list[Sweep] = []
         self._clues: dict[int, int] = {}
         """For a variable, the prefix of the first sweep after which the climb has already tried it."""
+        self._reached = np.zeros(len(sizes), np.bool_)
         self._gap = 1.0
         """The expected number of variables from one failed prediction to the next."""
         self._unexplained = 0
@@ -60,12 +63,11 @@ class Learner:
 
     def forecast(self) -> float:
         """Estimate the evaluations still needed, from the terms among the variables passed so far."""
-        swept = [
-            len(self._movable) if self.finished_sweeps > self._width else sweep.passed for sweep in self._sweeps[:99]
-        ]
-        missing = forecast_terms(self.model.orders, swept, len(self._movable))
+        missing = forecast_terms(self.model.orders, int(self._reached.sum()), len(self._movable))
         price = (self.probe.tests - self._singles.measured + 10) / (sum(self.model.orders[2:]) + 2)
-        return self._singles.missing + missing * price
+        # An early forecast rests on few terms and may be far too high, while waiting costs little.
+        haste = 3 * (self.sizes - 1).sum() / max(self.probe.tests, 1)
+        return self._singles.missing + missing * price / (1 + float(haste) ** 2)
 
     def measure_groups(self, groups: list[Group]) -> Step[None]:
         """Measure every term within groups that are believed in, and drop the belief once it does not pay."""
@@ -73,6 +75,7 @@ class Learner:
         for group in groups:
             if misses < 3 and math.prod(self.sizes[list(group)].tolist()) <= _LARGEST_TABLE:
                 yield from self._singles.measure(list(group))
+                self._reached[list(group)] = True
                 scopes = (scope for order in range(2, MAX_ORDER + 1) for scope in combinations(group, order))
                 keys = (key for scope in scopes for key in product(*map(self.probe.literals, scope)))
                 if fresh := [key for key in keys if key not in self.model.measured]:
@@ -80,7 +83,9 @@ class Learner:
 
     def learn(self, streak: int) -> Step[None]:
         """Sweep until `streak` fresh points in a row are predicted."""
-        yield from lockstep(self._tasks(streak), self._width)
+        if not self._sweeps:
+            yield from self._singles.sample()
+        yield from self._lockstep.run(self._tasks(streak))
 
     def check(self, genes: Genes) -> Step[None]:
         """Score a point, and learn from it if it is not predicted."""
@@ -105,7 +110,7 @@ class Learner:
         top = self._top
         tried = np.array(list(top.gains)[::-1], np.int64)
         moved = top.start[tried] != top.genes[tried]
-        if self._width == 1:
+        if self._lockstep.width == 1:
             self._clues = dict(zip(tried[~moved].tolist(), np.cumsum(moved)[~moved].tolist(), strict=True))
         source = np.where(top.start != top.genes, top.start, opposite(top.genes, self.sizes, self._rng))
         return Sweep(self.probe, np.concatenate([tried[moved], self._rng.permutation(tried[~moved])]), source)
@@ -120,6 +125,7 @@ class Learner:
             room = (len(sweep.order) - start) // (3 if spare else 1)
             end = start + max(1, min(room, int(0.7 * max(self._gap, run))))
             yield from self._singles.add(sweep.order[start:end].tolist())
+            self._reached[sweep.order[start:end]] = True
             test = yield from sweep.test(end)
             if first and end == start + 1 and (clue := (yield from self._wrong_clue(sweep))):
                 yield from self._mend(sweep, test, clue)

@@ -1,12 +1,12 @@
 """The problem as it looks when each chunk of variables is one variable."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from dsmga.arrays import Genes, Group, Ints
-from dsmga.methods.base import Step, T
+from dsmga.methods.base import Context, Step, T
+from dsmga.methods.lockstep import Lockstep
 
 
 class Chunk(NamedTuple):
@@ -19,6 +19,8 @@ class Chunk(NamedTuple):
 class Level:
     def __init__(self, chunks: list[Chunk]) -> None:
         self.chunks = chunks
+        self.spoiled: int | None = None
+        """A chunk to break in every candidate, if it has several variables."""
         self.sizes: Ints = np.array([len(chunk.schemata) for chunk in chunks])
         length = sum(len(chunk.variables) for chunk in chunks)
         self._owners = np.empty(length, np.int64)
@@ -34,23 +36,25 @@ class Level:
 
     def expand(self, genes: Genes) -> Genes:
         """Translate one candidate or rows of them to original variables."""
-        return self._table.take(self._starts + genes.take(self._owners, axis=-1))
+        expanded = self._table.take(self._starts + genes.take(self._owners, axis=-1))
+        if self.spoiled is not None and len(variables := self.chunks[self.spoiled].variables) > 1:
+            first, second = self._table[variables[0], :2]
+            expanded[..., variables[0]] ^= first ^ second
+        return expanded
+
+    def lockstep(self, context: Context) -> Lockstep:
+        return Lockstep(context.width, context.archive, self.expand)
 
     def cover(self, group: Group) -> list[int]:
         """Return the chunks that hold the given original variables."""
         return np.unique(self._owners[list(group)]).tolist()
 
-    def run(self, step: Step[T], spoiled: Callable[[], int | None] = lambda: None) -> Step[T]:
-        """Run a step on chunks. While `spoiled` names a chunk, that one is broken in every candidate."""
+    def run(self, step: Step[T]) -> Step[T]:
+        """Run a step whose candidates are settings of the chunks."""
         try:
             batch = next(step)
             while True:
-                assert isinstance(batch, np.ndarray)
-                rows = self.expand(batch) if len(batch) else batch
-                if len(batch) and (chunk := spoiled()) is not None:
-                    variable = self.chunks[chunk].variables[0]
-                    rows[:, variable] = self._table[variable, 0] + self._table[variable, 1] - rows[:, variable]
-                batch = step.send((yield rows))
+                batch = step.send((yield self.expand(batch) if isinstance(batch, np.ndarray) and len(batch) else batch))
         except StopIteration as end:
             return end.value
 

@@ -34,11 +34,11 @@ class Modelling:
             yield from learner.learn(_BEFORE_SOLVING * self._spread)
             while solve and self.exact and not self._settled():
                 yield from self.improve()
-            version = learner.model.version
-            if self.exact:
-                yield from learner.learn(_THOROUGH * self._spread)
-            if self.exact and learner.model.version == version:
+            if learner.streak >= _THOROUGH * self._spread:
                 return self._verdict()
+            # A few more at a time, so that a new term is soon put to use.
+            if self.exact:
+                yield from learner.learn(min(learner.streak + _BEFORE_SOLVING * self._spread, _THOROUGH * self._spread))
 
     def improve(self, *, learn: bool = True) -> Step[Genes]:
         """Give the solver one more round, and test its best point."""

@@ -1,5 +1,6 @@
 """The default method: try the cheap explanations of a score first, and let each hand on what it learned."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
@@ -16,6 +17,7 @@ from dsmga.methods.auto.learner import Learner
 from dsmga.methods.auto.modelling import Modelling
 from dsmga.methods.auto.survey import favours_chunking
 from dsmga.methods.base import Context, Method, Search, Step
+from dsmga.methods.lockstep import Lockstep
 from dsmga.methods.noise_search import NoisySearch
 from dsmga.methods.persistence import Pausable
 from dsmga.methods.pyramid import PyramidSearch
@@ -26,6 +28,10 @@ from dsmga.structure import Structure
 
 _PILOT = 100
 """Evaluations that the model gets before its forecast is believed."""
+_SUSPICIOUS_ORDER = 6
+"""Hierarchies have terms of every order, so one this large is worth a second survey."""
+_MIXING_BEFORE_CHUNKING = 30
+"""Evaluations per variable after which chunking is tried although the survey advised against it."""
 _STRETCH = 32
 """Evaluations between two looks at that forecast."""
 
@@ -56,26 +62,33 @@ class AutoSearch(Search):
         """Evaluations that the pyramid has had."""
 
     def run(self) -> Step[str]:
-        context, archive = self.context, self.context.archive
+        context = self.context
         if not self._discovery and (share := surrogate_share(context)):
             self._surrogate = SurrogateSearch(context, self.rng)
             yield from self._surrogate.steps(share)
-        top = yield from self._climb(archive.row(archive.best or 0))
+        top = yield from self._climb(self._best())
         given = context.structure or context.blank
         hints = given.levels if len(given.levels) > 1 else ()
-        tolerance = Precision(archive.scores).tolerance(0)
-        if hints or (not given.groups and (yield from favours_chunking(context, self.rng, top, tolerance))):
-            message = yield from self._chunk(top, hints)
-            if message and self._may_end:
-                return message
+        if hints and (message := (yield from self._chunk(top, hints))):
+            return message
+        if not given.groups and (yield from self._survey(top)) and (message := (yield from self._chunk(top, ()))):
+            return message
         return (yield from self._model_and_mix(top, list(given.groups)))
 
     def structure(self) -> Structure:
         context, modelling = self.context, self._modelling
         chunked = self._hierarchy is not None and bool(self._hierarchy.levels)
         if modelling and (modelling.exact or (not chunked and (modelling.learner.finished_sweeps or not self._mixed))):
-            learner, best = modelling.learner, context.archive.row(context.archive.best or 0)
-            return model_structure(learner.model, context.blank, context.sizes, best, learner.streak, modelling.exact)
+            learner, best = modelling.learner, self._best()
+            return model_structure(
+                learner.model,
+                context.blank,
+                context.sizes,
+                best,
+                learner.streak,
+                modelling.exact,
+                learner.finished_sweeps > 0,
+            )
         if self._hierarchy and chunked:
             return self._hierarchy.structure()
         source = self._pyramid or self._surrogate
@@ -86,7 +99,7 @@ class AutoSearch(Search):
         return climb(genes, self.rng.permutation(len(sizes)).tolist(), sizes, self.context.width)
 
     def _chunk(self, top: Climb, hints: tuple[tuple[Group, ...], ...]) -> Step[str | None]:
-        """Chunk from fresh starts until two of them end at the best score. If they do, say so."""
+        """Chunk from fresh starts until two of them end at the best score. Return a message if the search may end there."""
         archive, ends = self.context.archive, []
         for attempt in range(4):
             if attempt:
@@ -102,6 +115,8 @@ class AutoSearch(Search):
             if self._discovery and not hints:
                 return f"Found {counted(len(hierarchy.levels), 'level')} of blocks."
             if ends.count(archive.best_score) == 2 and len(hierarchy.levels) > 1:
+                if not self._may_end:
+                    return None
                 return (
                     f"Converged: chunking came to the best score from 2 of {attempt + 1} independent starts, through "
                     f"{counted(len(hierarchy.levels), 'level')} of blocks. That is evidence of an optimum, not proof."
@@ -117,51 +132,60 @@ class AutoSearch(Search):
         top = yield from level.run(climb(hierarchy.genes, range(len(level.sizes)), level.sizes, self.context.width))
         if top.score == FAILED:
             return FAILED
-        modelling, record = self._new_modelling(level.sizes, top), archive.best_score
+        modelling, record = self._new_modelling(level.sizes, top, level.lockstep(self.context)), archive.best_score
         steps = Pausable(level.run(modelling.run([])))
-        yield from self._advance(steps, modelling, lambda cost: cost <= max(len(archive), 60 * len(level.sizes)))
+        while (yield from _advance(steps, modelling, lambda cost: cost <= max(len(archive), 60 * len(level.sizes)))):
+            pass
         return archive.best_score if archive.best_score > record else top.score
 
     def _model_and_mix(self, top: Climb, groups: list[Group]) -> Step[str]:
         """Run the model whenever its forecast is worth paying, and the pyramid otherwise."""
         context, archive = self.context, self.context.archive
-        levels = self._hierarchy.levels if self._hierarchy else ()
-        modelling = self._modelling = self._new_modelling(context.sizes, top)
-        steps = Pausable(modelling.run(groups or list(levels[0] if levels else ()), solve=not self._discovery))
-        learner, version, mixed_by_chunking = modelling.learner, 0, self._mixed
+        modelling = self._modelling = self._new_modelling(context.sizes, top, Lockstep(context.width, archive))
+        learner = modelling.learner
+        steps = Pausable(modelling.run(groups or list(next(iter(self._levels()), ())), solve=not self._discovery))
+        surveyed_again, solved_version, solved_at = False, 0, 0
         while True:
-            if len(levels) < 2:
-                yield from self._advance(steps, modelling, self._worth_paying)
-            if steps.message and modelling.exact and self._may_end:
+            # Chunking has shown terms far too large for the model if it found several levels.
+            while len(self._levels()) < 2 and (yield from _advance(steps, modelling, self._worth_paying)):
+                if self._hierarchy is None and not surveyed_again and any(learner.model.orders[_SUSPICIOUS_ORDER:]):
+                    surveyed_again = True
+                    if (yield from self._survey(top)) and (message := (yield from self._chunk(top, ()))):
+                        return message
+            if steps.message and self._may_end:
                 return steps.message
+
             start = None
-            if learner.model.version != version and not learner.hopeless and not self._discovery:
-                start = yield from modelling.improve(learn=modelling.exact)
-                version = learner.model.version
+            unsolved = learner.model.version != solved_version or (modelling.exact and self._mixed > 2 * solved_at)
+            if unsolved and not learner.hopeless and not self._discovery:
+                start = yield from modelling.improve(learn=False)
+                solved_version, solved_at = learner.model.version, self._mixed
             record = archive.best_score
             yield from self._mix(start)
             if steps.message and archive.best_score > record:
-                yield from learner.check(archive.row(archive.best or 0))
-                if not modelling.exact:
-                    steps = Pausable(modelling.run([]))
-            if not steps.message and self._hierarchy is None and self._mixed - mixed_by_chunking > 30 * self._flips:
-                message = yield from self._chunk((yield from self._climb(archive.row(archive.best or 0))), ())
-                if message and self._may_end:
-                    return message
+                yield from learner.check(self._best())
+                steps = steps if modelling.exact else Pausable(modelling.run([]))
+
+            overdue = (
+                self._hierarchy is None and not steps.message and self._mixed > _MIXING_BEFORE_CHUNKING * self._flips
+            )
+            if overdue and (message := (yield from self._chunk((yield from self._climb(self._best())), ()))):
+                return message
             if self._may_end and self._pyramid and (message := self._pyramid.converged()):
                 return message
 
-    def _new_modelling(self, sizes: Ints, top: Climb) -> Modelling:
-        precision = Precision(self.context.archive.scores)
-        return Modelling(Learner(sizes, top, precision, self.rng, self.context.width), self.rng)
+    def _best(self) -> Genes:
+        return self.context.archive.row(self.context.archive.best or 0)
 
-    def _advance(self, steps: Pausable, modelling: Modelling, worthwhile: Callable[[float], bool]) -> Step[None]:
-        learner, stretch = modelling.learner, max(_STRETCH, self.context.width)
-        while not steps.message and not learner.hopeless:
-            if learner.probe.tests > _PILOT and not worthwhile(learner.forecast()):
-                return
-            until = learner.probe.tests + stretch
-            yield from steps.advance(lambda: 10**9 * (learner.probe.tests < until))  # noqa: B023
+    def _levels(self) -> tuple[tuple[Group, ...], ...]:
+        return self._hierarchy.levels if self._hierarchy else ()
+
+    def _survey(self, top: Climb) -> Step[bool]:
+        return favours_chunking(self.context, self.rng, top, Precision(self.context.archive.scores).tolerance(0))
+
+    def _new_modelling(self, sizes: Ints, top: Climb, lockstep: Lockstep) -> Modelling:
+        precision = Precision(self.context.archive.scores)
+        return Modelling(Learner(sizes, top, precision, self.rng, lockstep), self.rng)
 
     def _worth_paying(self, cost: float) -> bool:
         """A cheap model runs at once. A dear one waits until the pyramid has had its chance."""
@@ -179,7 +203,17 @@ class AutoSearch(Search):
             self._pyramid = PyramidSearch(self.context, self.rng)
             if self._hierarchy:
                 self._pyramid.suggest(group for level in self._hierarchy.levels for group in level)
-            start = archive.row(archive.best or 0)
+            start = self._best()
         before = len(archive)
         yield from self._pyramid.iterate(start)
         self._mixed += len(archive) - before
+
+
+def _advance(steps: Pausable, modelling: Modelling, worthwhile: Callable[[float], bool]) -> Step[bool]:
+    """Give a model one more stretch of evaluations, unless it is finished or its forecast is too high."""
+    learner = modelling.learner
+    if steps.message or learner.hopeless or (learner.probe.tests > _PILOT and not worthwhile(learner.forecast())):
+        return False
+    until = learner.probe.tests + _STRETCH
+    yield from steps.advance(lambda: sys.maxsize if learner.probe.tests < until else 0)
+    return True

@@ -20,10 +20,11 @@ class Singles:
         self.measured = 0
         self.missing = int((probe.sizes - 1).sum())
 
+    def sample(self) -> Step[None]:
+        """Measure the variables that the climb tried first, since they have seen the most changes since."""
+        yield from self.measure([variable for variable in self._top.gains if self._top.spread(variable)][:_SAMPLE])
+
     def add(self, variables: list[int]) -> Step[None]:
-        if not self.measured:
-            # The first to be tried have seen the most changes since.
-            yield from self.measure([v for v in self._top.gains if self._top.spread(v)][:_SAMPLE])
         fresh = [variable for variable in variables if variable not in self._known]
         if self._disagreeing > _DISAGREEMENT * self.measured or self._probe.model.retractions > 2 + self._assumed / 25:
             yield from self.measure(fresh)

@@ -25,6 +25,8 @@ def favours_chunking(context: Context, rng: np.random.Generator, top: Climb, tol
         end = opposite(top.genes, context.sizes, rng)
         end[held] = top.genes[held]
         path = Path(top.genes, end, others, tolerance)
+        if context.width >= _WIDE:  # Ask for the next three questions at once.
+            yield from path.gains([variable], np.vstack([path.start, end, others]))
         (at_start,) = yield from path.gains([variable], path.start[np.newaxis])
         if not -np.inf < at_start < 0:
             return False
