@@ -102,6 +102,11 @@ def compressed(depth):
     )
 
 
+def half_compressed():
+    levels, compression = (((0, 1), (2, 3)), ((0, 1, 2, 3),)), Compression(1, (0, 1), ((0,), (1,)), ((0, 0),))
+    return Structure(bits(4), groups=levels[0], levels=levels, compressions=(compression,), lengths=(4, 3))
+
+
 def sheet(n, size, bus=0, stray=0.02, names=None):
     """A clustered spreadsheet: directed, weighted and partly negative."""
     rng = np.random.default_rng(3)
@@ -212,6 +217,7 @@ SHAPES = {
     "clauses": lambda: clauses(20),
     "chunks": lambda: chunks(3),
     "compressed": lambda: compressed(4),
+    "half compressed": half_compressed,
     "sheet": lambda: sheet(30, 7, bus=2),
     "flips": flips,
 }

@@ -52,6 +52,13 @@ def test_a_small_structure_names_all_that_it_knows_of(structure):
     assert structure.evidence[0].text in text
 
 
+def test_blocks_that_were_never_compressed_join_the_tree():
+    structure = examples.half_compressed()
+    assert "not compressed: x0, x1, x2, x3\n  +- generation 1: x0, x1 = 00\n  +- not compressed: x2, x3" in str(
+        structure
+    )
+
+
 def test_a_higher_level_is_given_in_the_numbers_of_the_listed_modules():
     assert "2. 2 modules of 20, made of modules 1+2, 3+4" in str(examples.sheet(40, 10))
 

@@ -31,13 +31,16 @@ def draw_tree(layout: Layout, ax: Axes | None) -> Axes:
         ax.scatter(range(layout.size), [0] * layout.size, s=min(5.0, pitch / 2) ** 2, color=palette.INK, zorder=2)
     diameters = [min(14.0, max(1.5, 0.7 * pitch * len(block.variables))) for block in tree.nodes]
     places = list(tree.nodes.values())
-    areas = [diameter**2 for diameter in diameters]
-    ax.scatter([x for x, _ in places], [y for _, y in places], s=areas, color=palette.BLUE, linewidths=0, zorder=2)
+    areas, colours = [diameter**2 for diameter in diameters], list(map(tree.colour, tree.nodes))
+    ax.scatter([x for x, _ in places], [y for _, y in places], s=areas, color=colours, linewidths=0, zorder=2)
+    if tree.uncompressed:
+        hint = Patch(color=palette.GREY, label="found, but\nnot compressed")
+        ax.legend(handles=[hint], loc="upper left", bbox_to_anchor=(1, -0.02), frameon=False, fontsize=8)
     for block, place, diameter in zip(tree.nodes, places, diameters, strict=True):
         if diameter >= 11:
             ax.text(*place, str(block.level), color="white", fontsize=8, ha="center", va="center_baseline")
     margin = 0.5 + layout.size / 100
-    ax.set(xlim=(-margin, layout.size - 1 + margin), ylim=(-0.15, len(tree.captions) - 0.6))
+    ax.set(xlim=(-margin, layout.size - 1 + margin), ylim=(-0.15, tree.top + 0.4))
     name_positions(ax.xaxis, layout, layout.size, 0.85 * width)
     captions = tree.spaced_captions(max(2, int(height / 14)))
     ax.yaxis.tick_right()

@@ -83,12 +83,17 @@ def _title_and_lead(structure: Structure, result: Result | None) -> tuple[str, s
 def _hierarchy(layout: Layout, numbers: dict[Group, int]) -> Markup | None:
     structure = layout.structure
     if structure.compressions:
-        text = "Each circle is a compression: from its generation on, the search treated its children as one gene."
+        text = (
+            "A blue circle is a compression: from its generation on, the search treated its children as one gene. "
+            "A grey one was found, but not compressed."
+        )
     elif len(structure.levels) > 1:
         text = f"Each circle is a {nouns(structure)[1]} made of those below it."
     else:
         return None
-    return joined(tag("p", text, " Its number is its level. Click it for its members."), tree_chart(layout, numbers))
+    return joined(
+        tag("p", text, " A circle's number is its level. Click it for its members."), tree_chart(layout, numbers)
+    )
 
 
 def _asset(name: str) -> Markup:

@@ -59,7 +59,7 @@ def tree_chart(layout: Layout, numbers: Mapping[Group, int]) -> Markup:
     pitch = min(70, (_WIDTH - 210) / layout.size)
     names = [label(structure.names[variable], 32) for variable in layout.order] if pitch >= 10 else []
     rise = min(60, 480 / len(tree.captions))
-    floor, right = 20 + rise * (len(tree.captions) - 1), 10 + pitch * layout.size
+    floor, right = 20 + rise * tree.top, 10 + pitch * layout.size
 
     def at(place: float, height: float) -> tuple[float, float]:
         return round(10 + pitch * (place + 0.5), 1), round(floor - rise * height, 1)
@@ -67,7 +67,7 @@ def tree_chart(layout: Layout, numbers: Mapping[Group, int]) -> Markup:
     nodes = []
     for block in sorted(tree.nodes, key=lambda block: block.level)[-_TREE_NODES:]:
         (x, y), radius = at(*tree.nodes[block]), round(min(10, max(1.2, 0.35 * pitch * len(block.variables))), 1)
-        circle = tag("circle", cx=x, cy=y, r=radius, fill=palette.BLUE)
+        circle = tag("circle", cx=x, cy=y, r=radius, fill=tree.colour(block))
         level = _text(str(block.level), x, y + 4, "middle", fill="white") if radius >= 8 else None
         hint = tag("title", members(structure, block.variables, 6))
         nodes.append(tag("g", hint, circle, level, data_group=numbers[block.variables]))

@@ -123,7 +123,8 @@ def _tree(structure: Structure) -> list[str]:
 
     def branch(block: Block, lead: str, indent: str, below: int) -> Iterator[str]:
         what = _with_schemata(structure, block.variables, block.schemata, 8)
-        yield f"{lead}generation {block.generation}: {what}"
+        when = "not compressed" if block.generation is None else f"generation {block.generation}"
+        yield f"{lead}{when}: {what}"
         drawn.add(block)
         for child in block.children if below else ():
             yield from branch(
@@ -131,7 +132,7 @@ def _tree(structure: Structure) -> list[str]:
             )
 
     lines = [line for top in tops for line in branch(top, "", "", depth)]
-    return lines + [f"and {counted(len(found) - len(drawn), 'more compression')}"] * (len(found) > len(drawn))
+    return lines + [f"and {counted(len(found) - len(drawn), 'more block')}"] * (len(found) > len(drawn))
 
 
 def _depth_that_fits(layer: list[Block], room: int) -> int:
