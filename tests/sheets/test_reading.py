@@ -106,6 +106,8 @@ def test_two_matrices_on_one_sheet_need_a_range(read, second):
         (",1,2,2,4,5,6 / 1,,1,,,, / 2,,,1,,, / 2,,,,1,, / 4,,,,,1, / 5,,,,,,1 / 6,1,,,,,", "Duplicate label '2'"),
         (HEAD + "Pump,,1, / Fan,,,1", "'Belt' in cell D1 .* has no row, so the matrix is not square"),
         (HEAD + "Pump,0,1,2 / Fan,1,0,3", "not square"),
+        (",Hub,Lid / Hub,,1 / Lid,1, /  / " + CLEAN, "several matrices, at cell A1 .* and at cell A5"),
+        (",Hub,Lid,,,Pump,Fan,Belt / Hub,,1,,Pump,,1, / Lid,1,,,Fan,,,1 / ,,,,Belt,,,", "several matrices"),
         (CLEAN + " / Hub,1,,", "'Hub' in cell A5 .* has no column"),
         (CLEAN + " / Hub,,,", "'Hub' in cell A5 .* has no column"),
         (HEAD + "Pump,,1, / Fun,,,1 / Belt,,,", "'Fun' in cell A3 .* 'Fan' in cell C1"),

@@ -17,14 +17,16 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 
 def _parse_marks(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, float]:
+    from dsmga.sheets.cells import number_of
+
     marks = {}
     for pair in pairs:
         text, _, weight = pair.rpartition("=")
         if not text:
             raise click.BadParameter(f"{pair!r} is not of the form TEXT=WEIGHT, such as high=3.")
-        marks[text] = click.FLOAT.convert(weight, parameter, context)
-        if not math.isfinite(marks[text]):
-            raise click.BadParameter(f"The weight in {pair!r} is not finite.")
+        marks[text] = number_of(weight)
+        if math.isnan(marks[text]):
+            raise click.BadParameter(f"The weight in {pair!r} is not a number.")
     return marks
 
 

@@ -51,7 +51,9 @@ def with_level_of(count: int, graph: csr_array, levels: list[Ints], state: Rando
             )
         ladder.insert(0, finer)
     below = max(index for index, level in enumerate(ladder) if _count(level) >= count)
-    chosen = ladder[below] if _count(ladder[below]) == count else _merged(graph, *ladder[below : below + 2], count)
+    chosen = ladder[below]
+    if _count(chosen) > count:
+        chosen = _merged(graph, chosen, ladder[below + 1], count)
     others = [level for level in levels if _count(level) != count]
     return sorted([*others, chosen], key=_count, reverse=True), chosen
 

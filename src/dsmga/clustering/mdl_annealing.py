@@ -13,12 +13,12 @@ from dsmga.kernels import RandomState, below, kernel, uniform
 
 EQUAL_WEIGHTS = (1 / 3, 1 / 3)
 
-_MOVES_PER_LINK = 35_000
-_MOST_MOVES = 40_000_000
+_MOVES_PER_LINK = 80_000
+_MOST_MOVES = 21_000_000
 _STAGES = 60
 # Temperatures, in units of an entry's price. A hot run forgets its start, and a mild one repairs it.
-_HEATS = (1.5, 1.5, 1.0, 1.0, 0.8, 0.6, 0.4)
-_COLD = 0.25
+_HEATS = (1.5, 1.2, 1.2, 1.0, 0.8, 0.6, 0.4)
+_COLD = 0.22
 _MOST_MEMBER_CELLS = 1 << 27
 _BUS_FAILURES = 3
 
@@ -56,10 +56,10 @@ def weighted_length(marks: Flags, groups: Sequence[Group], bus: Group, prices: P
 
 def annealed_groups(marks: Flags, prices: Prices, with_bus: bool, state: RandomState) -> tuple[list[Group], Group]:
     """Return overlapping groups, and a bus if wanted, for a symmetric matrix with an empty diagonal."""
-    moves = min(_MOVES_PER_LINK * max(int(marks.sum()) // 2, 50), _MOST_MOVES)
+    moves = min(_MOVES_PER_LINK * max(int(marks.sum()) // 2, 20), _MOST_MOVES)
     buses = {(), _best_bus(marks, prices, moves // 32, state) if with_bus else ()}
     found = [(_search(marks, bus, prices, moves, state), bus) for bus in sorted(buses)]
-    return min(found, key=lambda pair: weighted_length(marks, *pair, prices))
+    return min(found, key=lambda pair: weighted_length(marks, pair[0], pair[1], prices))
 
 
 def _best_bus(marks: Flags, prices: Prices, moves: int, state: RandomState) -> Group:

@@ -51,12 +51,14 @@ def find_modules(dsm: csr_array, count: int | None, state: RandomState) -> Modul
 def _natural_labels(graph: csr_array, state: RandomState) -> Ints:
     """Choose the scale.
 
-    Where the links single out a scale, that is the one. In real products they seldom do: the shortest description
-    lumps subsystems together, and is hardly shorter than one with about sqrt(n) modules, as designers would draw them.
+    Where the links single out a scale, that is the one. In real products they seldom do. Hubs lump subsystems together,
+    and that description is hardly shorter than one with about sqrt(n) modules, as designers would draw them.
     """
     proven = without_loners(graph, consensus(graph, _best_evidenced_resolution(graph, state), state))
     wanted = _USUAL_SHARE_OF_ROOT * np.sqrt(graph.shape[0])
     if _effective_count(proven) >= wanted or evidence(graph, proven) > _DECISIVE_PER_LINK * graph.nnz / 2:
+        return proven
+    if not _has_hubs(graph, proven):
         return proven
     # Dividing by both ends' strengths keeps a hub from gluing its neighbours together.
     scale = diags_array(graph.sum(axis=1) ** -0.5)
@@ -64,6 +66,14 @@ def _natural_labels(graph: csr_array, state: RandomState) -> Ints:
     usual = without_loners(graph, consensus(evened, _resolution_for(wanted, evened, state), state))
     slack = _SLACK_PER_LINK * graph.nnz / 2
     return usual if evidence(graph, usual) + slack > evidence(graph, proven) else proven
+
+
+def _has_hubs(graph: csr_array, labels: Ints) -> bool:
+    """Whether the elements of a module, the bus aside, differ more in their number of links than chance allows."""
+    ordinary = ~_bus(graph, labels)
+    degrees, labels = np.diff(graph.indptr)[ordinary], renumbered(labels[ordinary])
+    expected = (np.bincount(labels, degrees) / np.bincount(labels))[labels]
+    return bool(np.mean(np.square(degrees - expected) / expected) > 1)
 
 
 def _best_evidenced_resolution(graph: csr_array, state: RandomState) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from dsmga.arrays import Ints
 from dsmga.messages import counted, listing
 from dsmga.sheets.cells import Kind, folded, shown
-from dsmga.sheets.frames import Frame
+from dsmga.sheets.frames import Frame, matched_frame
 from dsmga.sheets.table import Table
 
 CHOOSE_RANGE = "choose the matrix with --range, such as --range A3:M15 (in Python, cell_range=)"
@@ -32,6 +33,8 @@ def labelled_body(table: Table, frame: Frame) -> Body:
     if not frame.shared:
         raise ValueError("It has no labelled rows under its headings.")
     flipped = table.flipped
+    _check_alone(table, frame)
+    _check_alone(flipped, frame.flipped)
     rows, columns = frame.rows(), frame.flipped.rows()
     in_step = [frame.row_keys[row] for row in rows] == [frame.column_keys[column] for column in columns]
     labels = _labels(table, frame, in_step)
@@ -56,6 +59,13 @@ def check_distinct(table: Table, labels: list[str], rows: list[int], column: int
                 f"{table.place(row, column)}. Give each element its own label. If there are several matrices, "
                 f"{CHOOSE_RANGE}."
             )
+
+
+def _check_alone(table: Table, frame: Frame) -> None:
+    """What stands above the headings passes for a title, so make sure that it is no second matrix."""
+    if frame.heading_row > 2 and (other := matched_frame(replace(table, codes=table.codes[: frame.heading_row]))):
+        first, second = (table.place(each.heading_row, each.label_column) for each in (other, frame))
+        raise ValueError(f"It holds several matrices, at {first} and at {second}. To read one, {CHOOSE_RANGE}.")
 
 
 def _check_unique(table: Table, frame: Frame) -> None:

@@ -25,6 +25,7 @@ _NEEDS = re.compile(r"(?:immediate )?predecessors?|depends[ _-]?(?:up)?on|depend
 _SIDE = re.compile(r"(node|element|component|part|task|item|vertex|)[ _-]?[12abijuv]|row|col(umn)?")
 _WEIGHT = re.compile(r"weights?|strength|value|adjacency")
 _SERIAL = re.compile(r"|#|(?:(?:link|edge|row|interface)[ _-]?)?(?:id|no\.?|nr\.?|number|index|name|key)|unnamed: 0")
+_NO_WEIGHTS = "This list has no column of weights. Leave out --weight (in Python, weight=)."
 
 
 class Columns(NamedTuple):
@@ -108,7 +109,7 @@ def guessed_columns(table: Table, has_headings: bool | None) -> Columns | None:
 def read_links(table: Table, columns: Columns, choices: Choices) -> Dsm:
     """Put each link in its target's row and its source's column. Elements are in order of first appearance."""
     rows, notes = _link_rows(table, columns)
-    ends = table.codes[rows][:, [columns.source, columns.target]]
+    ends: Ints = table.codes[rows][:, [columns.source, columns.target]].astype(np.int64)
     weights = _weights(table, columns, rows, choices, notes)
     names = table.texts
     if columns.several_sources:
@@ -136,10 +137,9 @@ def _check_spellings(table: Table, labels: list[str]) -> None:
     spellings: dict[str, str] = {}
     for label in labels:
         if (first := spellings.setdefault(folded(label).rstrip("."), label)) != label:
-            cells = np.argwhere(table.codes == table.texts.index(label)) if label in table.texts else []
-            place = f" in {table.place(*cells[0])}" if len(cells) else ""
+            place = table.place(*np.argwhere(table.codes == table.texts.index(label))[0])
             raise ValueError(
-                f"{shown(label)}{place} differs from {shown(first)} only in its spelling. "
+                f"{shown(label)} in {place} differs from {shown(first)} only in its spelling. "
                 "Write them alike if they are one element, or rename one if they are two."
             )
 
@@ -147,7 +147,7 @@ def _check_spellings(table: Table, labels: list[str]) -> None:
 def _link_rows(table: Table, columns: Columns) -> tuple[Ints, list[str]]:
     """Return the rows of links and of lone elements, without titles, totals and notes."""
     rows, both = table.filled_rows, [columns.source, columns.target]
-    whole = table.codes[:, both].all(axis=1)
+    whole = np.count_nonzero(table.codes[:, both], axis=1) == 2
     if columns.heading_row is None:
         rows = rows[rows >= whole.argmax()]
     else:
@@ -217,9 +217,6 @@ def _weights(table: Table, columns: Columns, rows: Ints, choices: Choices, notes
     )
     notes += [f"The weights are from {shown(headings[chosen[0]])}.", *assumed]
     return by_code[codes]
-
-
-_NO_WEIGHTS = "This list has no column of weights. Leave out --weight (in Python, weight=)."
 
 
 def _holds_weights(table: Table, columns: Columns, rows: Ints, column: int, heading: str) -> bool:

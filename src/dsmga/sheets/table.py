@@ -64,8 +64,10 @@ class Table:
     @property
     def flipped(self) -> "Table":
         """The table with rows for columns, so that one rule serves both. Places keep their true names."""
-        numbers = {"row_numbers": self.column_numbers, "column_numbers": self.row_numbers}
-        return replace(self, codes=self.codes.T, transposed=not self.transposed, **numbers)
+        down, across = self.column_numbers, self.row_numbers
+        return replace(
+            self, codes=self.codes.T, row_numbers=down, column_numbers=across, transposed=not self.transposed
+        )
 
     @property
     def filled_rows(self) -> Ints:
@@ -126,8 +128,10 @@ class Table:
         columns = np.flatnonzero((left <= self.column_numbers) & (self.column_numbers <= right))
         codes = np.zeros((bottom - top + 1, right - left + 1), np.int32)
         codes[np.ix_(self.row_numbers[rows] - top, self.column_numbers[columns] - left)] = self.codes[rows][:, columns]
-        numbers = {"row_numbers": np.arange(top, bottom + 1), "column_numbers": np.arange(left, right + 1)}
-        return replace(self, codes=codes, widths=np.full(len(codes), codes.shape[1]), **numbers)
+        down, across = np.arange(top, bottom + 1), np.arange(left, right + 1)
+        return replace(
+            self, codes=codes, row_numbers=down, column_numbers=across, widths=np.full(len(down), len(across))
+        )
 
 
 def _tidied(text: str) -> str:
