@@ -65,10 +65,11 @@ class Campaign:
         self.doubtful |= self._was_remeasured()
         first = yield from self._open()
         repeats = self._affordable_repeats()
-        yield from self._test(first, min(2, repeats) - (len(archive.samples(first)) - 1))
+        late = repeats == 3 and self._context.width == 1  # With workers, it would cost a round of its own.
+        yield from self._test(first, repeats - late - (len(archive.samples(first)) - 1))
         searches, search = self._begin()
         yield HEARTBEAT  # The optimizer may now believe the scores so far.
-        if repeats == 3 and not self.doubtful and not aims.discovery and len(archive) < _LATE_REPEAT_AT:
+        if late and not self.doubtful and not aims.discovery and len(archive) < _LATE_REPEAT_AT:
             yield from search.advance(lambda: _LATE_REPEAT_AT - len(archive))
             yield from self._test(self._centre(), 1)
             if self._referee:

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from dsmga.arrays import Genes
-from dsmga.methods.base import BATCH_CELLS, Context, Repeat, Step
+from dsmga.methods.base import Context, Step
 from dsmga.methods.explaining.priority import most_important_first
 from dsmga.methods.explaining.pruning import prune
 from dsmga.methods.explaining.reading import Findings, with_explanation
 from dsmga.methods.explaining.surroundings import Flip, Surroundings, flipped, surroundings
-from dsmga.methods.noise.detection import finite_samples, remeasure
+from dsmga.methods.noise.detection import finite_samples, remeasure, top_up
 from dsmga.structure import Structure
 
 MOST_FLIPS = 1_000
@@ -104,7 +104,7 @@ class Flipper:
         def undo(blocks: list[list[int]]) -> Step[list[bool]]:
             candidate = _undone(self._centre(), baseline, blocks[0])
             for count in sorted({2, max(2, most // 4), most}):
-                yield from self._top_up([candidate], count)
+                yield from top_up(archive, [candidate], count)
                 if not len(samples := finite_samples(archive, candidate)):
                     return [False]
                 error = noise * math.sqrt(1 / len(samples) + 1 / len(reference))
@@ -126,10 +126,10 @@ class Flipper:
         pairs = math.comb(min(len(flips), NOISY_BREADTH), 2)
         times = max(1, min(MOST_REPEATS, max(room // (len(flips) + pairs + 3), min(4, room // (len(flips) + 3)))))
         yield from remeasure(around.centre[None], min(3 * times, room - times * len(flips)))
-        yield from self._top_up([flipped(around.centre, [flip]) for flip in flips], times)
+        yield from top_up(archive, [flipped(around.centre, [flip]) for flip in flips], times)
         findings = self._findings(around)
         wanted = findings.pairs(min(NOISY_BREADTH, len(findings.effects)))[: (end - len(archive)) // times]
-        yield from self._top_up([flipped(around.centre, pair) for pair in wanted], times)
+        yield from top_up(archive, [flipped(around.centre, pair) for pair in wanted], times)
 
     def explained(self, known: Structure, score: float, noise: float = 0.0) -> Structure:
         """Return `known` with what the archive, or its own exact model, says about the centre."""
@@ -157,13 +157,6 @@ class Flipper:
             if not through_moves and not np.array_equal(centre, first):
                 return
             yield np.array([flipped(centre, flips) for flips in moves[start : start + width]])
-
-    def _top_up(self, rows: list[Genes], times: int) -> Step[None]:
-        missing = [times - len(self.context.archive.samples(row)) for row in rows]
-        wanted = [row for turn in range(times) for row, count in zip(rows, missing, strict=True) if turn < count]
-        step = max(1, BATCH_CELLS // len(self._rank))
-        for start in range(0, len(wanted), step):
-            yield Repeat(np.array(wanted[start : start + step]))
 
 
 def _undone(genes: Genes, baseline: Genes, variables: list[int]) -> Genes:

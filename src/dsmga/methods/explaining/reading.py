@@ -146,7 +146,7 @@ def with_explanation(known: Structure, found: Explanation) -> Structure:
     text = f"Flips of {counted(singles, 'variable')} and {counted(pairs, 'pair')} around the solution."
     groups, links, irrelevant = known.groups, known.links, known.irrelevant
     if not groups and not known.levels:
-        groups = _connected([pair[:2] for pair in found.interactions])
+        groups = connected([pair[:2] for pair in found.interactions])
     if not links:
         links = tuple(sorted(Link(pair.first, pair.second, abs(pair.size)) for pair in found.interactions))
     if not irrelevant and not found.noise:
@@ -157,7 +157,8 @@ def with_explanation(known: Structure, found: Explanation) -> Structure:
     return replace(known, groups=groups, links=links, irrelevant=irrelevant, explanation=found, evidence=evidence)
 
 
-def _connected(pairs: list[tuple[int, int]]) -> tuple[Group, ...]:
+def connected(pairs: list[tuple[int, int]]) -> tuple[Group, ...]:
+    """Return the sets of variables that these pairs tie together."""
     homes: dict[int, frozenset[int]] = {}
     for first, second in pairs:
         joined = homes.get(first, frozenset([first])) | homes.get(second, frozenset([second]))

@@ -32,6 +32,16 @@ def remeasure(rows: Genes, times: int) -> Step[None]:
         yield Repeat(np.tile(rows, (min(turns, times - done), 1)))
 
 
+def top_up(archive: Archive, rows: list[Genes], times: int) -> Step[None]:
+    """Score each row until it has been scored `times` times in all."""
+    missing = [times - len(archive.samples(row)) for row in rows]
+    wanted = [row for turn in range(times) for row, count in zip(rows, missing, strict=True) if turn < count]
+    while wanted:
+        step = max(1, BATCH_CELLS // len(wanted[0]))
+        yield Repeat(np.array(wanted[:step]))
+        del wanted[:step]
+
+
 def measure_scatter(context: Context, rng: np.random.Generator, genes: Genes, repeats: int) -> Step[Scatter]:
     """Score a candidate `repeats` more times, and judge the differences."""
     archive = context.archive

@@ -1,0 +1,127 @@
+"""Search by fitting a Gaussian process to the archive after every evaluation."""
+
+import sys
+
+import numpy as np
+
+from dsmga.archive import FAILED
+from dsmga.arrays import Floats, Genes
+from dsmga.methods.base import Context, Search, Step
+from dsmga.methods.sampling import near_the_best, random_rows
+from dsmga.methods.surrogate.process import Posterior, Relevance
+from dsmga.methods.surrogate.similarity import P, Features, Metric
+from dsmga.methods.surrogate.proposal import Proposer
+from dsmga.structure import Structure
+
+WINDOW = 160
+"""The most candidates in one fit, whose cost grows with the cube of their number."""
+
+_FRUITLESS_ROUNDS = 50
+_PATIENCE = 200
+
+
+class SurrogateSearch(Search):
+    """Learns from the whole archive, whoever filled it."""
+
+    def __init__(self, context: Context, rng: np.random.Generator) -> None:
+        super().__init__(context, rng)
+        self._metric = Metric(context.sizes, context.blank.choices)
+        self._relevance = Relevance(self._metric, context.noise > 0)
+        self._fitted_to = 0
+        self._owed = 0.0
+        self._rows: dict[int, Genes] = {}
+        self.favourite: Genes | None = None
+        """The known candidate that the process rates highest. Under noise it need not have the best score."""
+
+    def run(self) -> Step[str]:
+        archive = self.context.archive
+        if not self.context.until_converged:
+            yield from self.steps(sys.maxsize)
+            return "The surrogate found no further candidate."
+        while len(archive) < (until := (archive.best or 0) + _PATIENCE):
+            yield from self.steps(until)
+            if len(archive) < until:
+                break
+        return f"The best score did not improve in {_PATIENCE} evaluations. It may still be a local optimum."
+
+    def steps(self, until: int) -> Step[None]:
+        """Search until the archive has this length, or no new candidate can be found. Call again to go on."""
+        context, archive, fruitless = self.context, self.context.archive, 0
+        if context.x0 is not None and len(archive) < until:
+            yield context.x0[None]
+        while (before := len(archive)) < until and fruitless < _FRUITLESS_ROUNDS:
+            count = min(context.width, until - before)
+            ready = archive.best is not None and archive.distinct >= P.get("init", 6) and not fruitless
+            rows = self._proposals(count) if ready else []
+            yield np.array(rows + [self._sample(fruitless) for _ in range(count - len(rows))])
+            fruitless = 0 if len(archive) > before else fruitless + 1
+
+    def structure(self) -> Structure:
+        """The weights steer the search, but are too rough to claim anything."""
+        return self.context.blank
+
+    def _sample(self, fruitless: int) -> Genes:
+        context = self.context
+        # A baseline is worth more than random points, and a random point in a huge space teaches little.
+        if fruitless % 2 or P.get("near") and context.x0 is not None:
+            return near_the_best(context, self.rng)
+        return random_rows(context, self.rng, 1)[0]
+
+    def _proposals(self, count: int) -> list[Genes]:
+        context, relevance = self.context, self._relevance
+        rows, scores, counts = self._window()
+        if (values := _warped(scores, context.noise)) is None:
+            return []
+        features = Features(self._metric, rows)
+        self._owed += min(8, len(context.archive) - self._fitted_to) * min(
+            P.get("grad", 3), P.get("gradn", 120) / len(rows)
+        )
+        self._fitted_to = len(context.archive)
+        while self._owed >= 1:
+            relevance.ascend(features, values, counts)
+            self._owed -= 1
+        similarity = features.similarity(relevance.weights)
+        posterior = Posterior(rows, similarity, values, relevance.nugget / counts)
+        standing = posterior.means(similarity) if context.noise else values
+        leaders = np.flatnonzero(standing == standing.max())
+        self.favourite = rows[leaders[-1]]
+        proposer = Proposer(context, self.rng, self._metric, relevance.weights, posterior)
+        found = (proposer.propose(rows[self.rng.choice(leaders)], float(standing.max())) for _ in range(count))
+        return [genes for genes in found if genes is not None]
+
+    def _window(self) -> tuple[Genes, Floats, Floats]:
+        """Return the best and the latest candidates, with their mean scores and how many each is the mean of."""
+        archive = self.context.archive
+        scores = archive.scores
+        chosen = np.arange(len(scores))
+        W = P.get("window", WINDOW)
+        if len(scores) > W:
+            older = scores[: -W // 2]
+            chosen = np.append(np.sort(np.argsort(-older, kind="stable")[: W // 2]), chosen[len(older) :])
+        self._rows = {
+            index: self._rows[index] if index in self._rows else archive.row(index) for index in chosen.tolist()
+        }
+        rows = np.array(list(self._rows.values()))
+        _, firsts = np.unique(np.array(archive.keys(rows), object), return_index=True)
+        rows, chosen = rows[np.sort(firsts)], chosen[np.sort(firsts)]
+        if not self.context.noise:
+            return rows, scores[chosen], np.ones(len(rows))
+        samples = [found[found > FAILED] for found in map(archive.samples, rows)]
+        means = [found.sum() / len(found) if len(found) else FAILED for found in samples]
+        return rows, np.array(means), np.array([max(1.0, len(found)) for found in samples])
+
+
+def _warped(scores: Floats, noise: float) -> Floats | None:
+    """Return -log(best - score + median gap), standardised, so that disasters do not drown small gains.
+
+    A failure counts as the worst score. None means that all are alike, which leaves nothing to learn.
+    """
+    scored = scores > FAILED
+    if not scored.any():
+        return None
+    gaps = scores.max() / 2 - scores / 2  # Halves cannot overflow.
+    if not (positive := gaps[scored & (gaps > 0)]).size:
+        return None if scored.all() else scored.astype(float)
+    gaps[~scored] = positive.max()
+    values = -np.log(gaps / 2 + (np.quantile(positive, P.get("q", 0.5)) + noise) / 2)
+    return (values - values.mean()) / values.std() if values.std() else None

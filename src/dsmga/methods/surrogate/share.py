@@ -1,0 +1,31 @@
+"""How much of a budget the surrogate should get."""
+
+import math
+
+from dsmga.methods.base import Context
+
+_MOST = 400
+_MOST_PER_FLIP = 12
+_AMPLE_PER_FLIP = 200
+_AMPLE = 20_000
+
+
+def surrogate_share(context: Context) -> int:
+    """Return the length of the archive up to which the surrogate should search, or 0 if it should not.
+
+    A larger budget repeats a smaller one's opening, and so cannot do worse. The share fades only where the
+    budget is ample for the methods that follow, which take far less time per evaluation.
+    """
+    if (budget := context.budget) is None or _covers_given_structure(context, budget):
+        return 0
+    flips = int((context.sizes - 1).sum())
+    fading = 2 - 2 * budget / min(_AMPLE, max(1, _AMPLE_PER_FLIP * flips))
+    return min(budget, int(min(_MOST, _MOST_PER_FLIP * flips) * min(1.0, max(0.0, fading))))
+
+
+def _covers_given_structure(context: Context, budget: int) -> bool:
+    """Whether the user's groups can each be tried in full, which beats any guess."""
+    if context.structure is None or not context.structure.groups:
+        return False
+    sizes = context.sizes.tolist()
+    return sum(math.prod(sizes[variable] for variable in group) for group in context.structure.groups) <= budget
