@@ -1,12 +1,34 @@
 """Which mutual information counts as a link: Yu & Goldberg (2006), Section 4.2."""
 
+from typing import Literal
+
 import numpy as np
 
-from dsmga.arrays import Floats, Genes, Ints
+from dsmga.arrays import Flags, Floats, Genes, Ints
 from dsmga.kernels import kernel
 from dsmga.linkage.information import Matrix
 
+Theta2 = Literal["mended", "printed", "off"]
+
+LEVEL_SHARE = 0.4
+"""A link is on a gene's lowest level if it has this share of the gene's strongest link."""
+
 _MOST_ROUNDS = 100
+
+
+def dependencies(matrix: Matrix, n: int, rule: Theta2, effective_n: float) -> Flags:
+    """Return Eq. 17's DSM from the mutual information of `n` individuals.
+
+    As printed, theta2 keeps cutting inside the lowest level. Mended, it judges the spread by `effective_n`, and
+    spares each gene's own lowest level, since blocks differ in how far they have converged.
+    """
+    links = matrix > theta1(n)
+    if rule == "printed":
+        return links & (matrix > theta2(matrix, n))
+    if rule == "mended" and (threshold := theta2(matrix, effective_n)) > theta1(n):
+        strong = matrix > np.minimum(threshold, LEVEL_SHARE * matrix.max(axis=1))
+        return links & (strong | strong.T)
+    return links
 
 
 def theta1(n: float, freedom: float | Floats = 1.0) -> float | Floats:

@@ -14,7 +14,7 @@ from dsmga.linkage.residuals import term_count
 from dsmga.messages import counted
 from dsmga.methods.base import BATCH_CELLS, Context, Method, Search, Step
 from dsmga.methods.dsmga.evolution import Rules
-from dsmga.methods.dsmga.findings import by_density, with_schemata
+from dsmga.methods.dsmga.findings import MIN_DENSITY, by_density
 from dsmga.methods.dsmga.pauses import Work, beating, finished
 from dsmga.methods.dsmga.search import GrowingSearch, check_length, check_whole, given_structure
 from dsmga.methods.dsmga.survey import MAX_SURVEYED, Survey
@@ -65,7 +65,7 @@ class OfflineDensity(_Offline):
     population
         A fixed size for the search that follows. By default it starts at 32, and doubles whenever a population stalls.
     min_density
-        The least density of an initial cluster.
+        The least density of an initial cluster: 0.75 in the authors' longer version, 0.5 in the poster.
 
     Examples
     --------
@@ -76,7 +76,7 @@ class OfflineDensity(_Offline):
 
     name: ClassVar[str] = "offline-density"
 
-    min_density: float = 0.5
+    min_density: float = MIN_DENSITY
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -157,8 +157,7 @@ class _Sampling(Search):
         text = f"Non-linearity of pairs in {counted(len(survey.rows), 'random candidate')}. "
         text += f"Their scores are{'' if explained else ' not shown to be'} a sum of separate parts, "
         text += f"one for each {'group' if found.groups else 'variable'}."
-        found = replace(found, evidence=(Evidence("population", text, len(survey.rows)),))
-        return with_schemata(found, context, survey.rows[:0], {}), explained
+        return replace(found, evidence=(Evidence("population", text, len(survey.rows)),)), explained
 
 
 class _LearnThenSearch(Search):

@@ -5,9 +5,10 @@ from typing import ClassVar, get_args
 
 import numpy as np
 
+from dsmga.linkage.thresholds import Theta2
 from dsmga.messages import unknown
 from dsmga.methods.base import Context, Method, Search
-from dsmga.methods.dsmga.evolution import Rules, Theta2
+from dsmga.methods.dsmga.evolution import Rules
 from dsmga.methods.dsmga.search import GrowingSearch, check_length, check_whole, given_structure
 from dsmga.space import MAX_CHOICES
 
@@ -23,7 +24,7 @@ class DSMGA(Method):
     population
         A fixed size. By default it starts at 32, and doubles whenever a population stalls.
     theta2
-        The threshold that keeps only the strongest class of links: "mended" allows for selection's copies,
+        The threshold that keeps only the strongest class of links: "mended" leaves the lowest level whole,
         "printed" is the paper's Fig. 5, and "off" leaves only the test of independence.
 
     Examples
@@ -64,7 +65,8 @@ class DSMGAPlusPlus(DSMGA):
         How many schemata a compressed block keeps.
     whole_blocks
         Compress only a whole block of the lowest level, and only once its leading schemata differ in every gene.
-        If false, any cluster that passes Eq. 12 is compressed, as in the paper.
+        If false, any cluster that passes Eq. 12 is compressed, as in the paper. By default it is true, except with
+        the printed `theta2`, which leaves too few links for whole blocks to show.
 
     Examples
     --------
@@ -77,11 +79,12 @@ class DSMGAPlusPlus(DSMGA):
     name: ClassVar[str] = "dsmga++"
 
     pi: int = 2
-    whole_blocks: bool = True
+    whole_blocks: bool | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_whole("pi", self.pi, 2, MAX_CHOICES)
 
     def _rules(self) -> Rules:
-        return Rules(self.pi, self.theta2, self.whole_blocks)
+        whole_blocks = self.theta2 != "printed" if self.whole_blocks is None else self.whole_blocks
+        return Rules(self.pi, self.theta2, whole_blocks)

@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from dsmga.archive import FAILED
 from dsmga.arrays import Genes, Group, Scores
 from dsmga.clustering.mdl import mdl_descent
 from dsmga.linkage.information import fill_information
-from dsmga.linkage.thresholds import discount_choices, effective_size, theta1, theta2
+from dsmga.linkage.thresholds import Theta2, dependencies, discount_choices, effective_size
 from dsmga.methods.base import BATCH_CELLS, HEARTBEAT, Context, Step
 from dsmga.methods.dsmga.chromosome import Chromosome, settled_blocks
 from dsmga.methods.dsmga.history import History
@@ -18,8 +17,6 @@ from dsmga.methods.dsmga.operators import crossed_in_pairs, dealt_out, restricte
 from dsmga.methods.dsmga.pauses import Work, beating
 from dsmga.methods.sampling import random_rows
 from dsmga.structure import Structure
-
-Theta2 = Literal["mended", "printed", "off"]
 
 PATIENCE = 15
 """Generations with neither a better child nor a compression, after which a population has stalled."""
@@ -117,13 +114,11 @@ class Evolution:
         yield from fill_information(information, selected, self.chromosome.sizes)
         discount_choices(information, selected)
         self.history.observe(information)
-        threshold = theta1(self.size)
-        if self.rules.theta2 != "off":
-            # Eq. 14 assumes one independent sample. Every selection so far has resampled it, and the variances add.
-            threshold = max(
-                threshold, theta2(information, self.size if self.rules.theta2 == "printed" else 1 / self._drift)
-            )
-        return (yield from mdl_descent(information > threshold))
+        yield
+        # Every selection so far has resampled the population, and the variances add.
+        links = dependencies(information, self.size, self.rules.theta2, effective_n=1 / self._drift)
+        yield
+        return (yield from mdl_descent(links))
 
     def _open_blocks(self, known: Structure) -> list[Group]:
         """Return the known blocks that are still several genes, and have no such block below them."""

@@ -1,6 +1,6 @@
 """Turn a population's history, and the scores of the early generations, into a `Structure`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -12,37 +12,34 @@ from dsmga.clustering.mdl import mdl_groups
 from dsmga.linkage.nonlinearity import strongest_links
 from dsmga.linkage.schemata import schema_ranks
 from dsmga.messages import counted
-from dsmga.methods.base import Context
 from dsmga.methods.dsmga.evolution import Evolution
 from dsmga.methods.dsmga.pauses import Work, finished
 from dsmga.methods.dsmga.survey import Survey
 from dsmga.structure import Evidence, Link, Structure
 from dsmga.structure.records import Schema
 
+MIN_DENSITY = 0.75
+"""The bound of Nikanjam et al.'s longer version. The poster's 0.5 merges groups that share a variable."""
+
 
 def findings(evolution: Evolution, survey: Survey | None) -> Structure:
-    """Return what a population knows, checked against a survey of the scores if there is one."""
+    """Return what a population knows, checked against a survey of the scores if there is one.
+
+    A block's schemata are the best solution's, and then those that its compression kept or else the commonest.
+    """
     history = evolution.history
     found = evolution.known or _learned(evolution, survey)
     compressions = tuple(history.compressions) if found.groups else ()
+    kept, archive, schemata = {made.variables: made.schemata for made in compressions}, evolution.context.archive, {}
     rows = evolution.chromosome.decode(evolution.population)
-    found = with_schemata(found, evolution.context, rows, {made.variables: made.schemata for made in compressions})
-    return replace(found, compressions=compressions, lengths=tuple(history.lengths))
-
-
-def with_schemata(
-    structure: Structure, context: Context, rows: Genes, kept: Mapping[Group, Sequence[Schema]]
-) -> Structure:
-    """Give each block the best solution's setting, and then those that it `kept` or the commonest in `rows`."""
-    archive, schemata = context.archive, {}
     best = archive.rows([] if archive.best is None else [archive.best])
-    for block in sorted({*structure.groups, *(block for level in structure.levels for block in level)}):
+    for block in sorted({*found.groups, *(block for level in found.levels for block in level)}):
         others = kept.get(block) or _commonest(rows[:, block])
         schemata[block] = tuple(dict.fromkeys([*_commonest(best[:, block]), *others]))[: max(2, len(others))]
-    return replace(structure, schemata=schemata)
+    return replace(found, schemata=schemata, compressions=compressions, lengths=tuple(history.lengths))
 
 
-def by_density(links: Flags, min_density: float = 0.5) -> Work[list[Group]]:
+def by_density(links: Flags, min_density: float = MIN_DENSITY) -> Work[list[Group]]:
     yield
     return density_groups(links, min_density)
 
@@ -71,9 +68,10 @@ def _learned(evolution: Evolution, survey: Survey | None) -> Structure:
     if survey is None:
         return selected
     surveyed = finished(survey.structure(strongest_links, by_density, sharpen=True))
-    sample = f"{counted(len(survey.rows), 'score')} of the early generations"
+    sample = counted(len(survey.rows), "score")
     if survey.adds_up(surveyed.groups):
-        text = f"All {sample} are a sum of separate parts, one for each {'group' if surveyed.groups else 'variable'}."
+        part = "group" if surveyed.groups else "variable"
+        text = f"The {sample} tested are a sum of separate parts, one for each {part}."
         return replace(surveyed, evidence=(Evidence("population", text, len(survey.rows)),))
     if not surveyed.groups:
         return selected

@@ -9,15 +9,12 @@ from scipy.sparse.csgraph import connected_components
 
 from dsmga.arrays import Flags, Group
 from dsmga.linkage.information import Matrix
-from dsmga.linkage.thresholds import theta1
+from dsmga.linkage.thresholds import LEVEL_SHARE, theta1
 from dsmga.methods.dsmga.chromosome import Chromosome
 from dsmga.structure import Compression
 
 Tie = tuple[Group, Group, float]
 """The variables of two genes, and the genes' mean mutual information."""
-
-_LEVEL_SHARE = 0.4
-"""A link is on its genes' lowest level if it has this share of the strongest link of either."""
 
 
 class History:
@@ -72,5 +69,5 @@ class History:
         np.fill_diagonal(self._total, 0)
 
     def _lowest_links(self) -> Flags:
-        strong = self._total > _LEVEL_SHARE * self._total.max(axis=1)
+        strong = self._total > LEVEL_SHARE * self._total.max(axis=1)
         return strong & strong.T

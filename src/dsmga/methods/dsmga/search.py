@@ -1,5 +1,6 @@
 """Run populations one after another, each twice the size of the last."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, islice
 from numbers import Integral
@@ -84,38 +85,50 @@ class GrowingSearch(Search):
     def run(self) -> Step[str]:
         fruitless = doubts = 0
         while True:
-            gained = yield from self._evolve(self._known)
+            gained = yield from self._evolve(self._size, self._known)
             doubts += not gained
             in_doubt = self._known is not None and self._doubted and doubts >= _FRUITLESS_TO_DOUBT
-            if in_doubt and (yield from self._evolve(None)):
+            if in_doubt and (yield from self._evolve(self._size, None)):
                 gained, self._known = True, None
+            if not gained and not self._fixed:
+                gained = yield from self._try_smaller()
             fruitless = 0 if gained else fruitless + 1
             if self.context.until_converged and (message := self._verdict(fruitless)):
                 return message
             self._size = min(2 * self._size, self._largest)
 
     def structure(self) -> Structure:
-        """Report the last population that matched the best score: the largest, and so the best informed."""
+        """Report the largest population that reached the best score."""
         newest = self.context.archive.scores[self._started_at :].max(initial=self._current.best)
         ranked = [self._current, self._leader] if newest > self._record else [self._leader, self._current]
         # A lucky population may lead before it has seen any link.
         informed = (one for one in [*ranked, self._previous] if one.knows_links)
-        return findings(next(informed, ranked[0]), self._survey())
+        evolution, early = next(informed, ranked[0]), chain(self._current.early_evaluations, *reversed(self._early))
+        found = findings(evolution, self._survey(early))
+        # A short run may have too few early scores to show anything. The later ones are less even, but more.
+        return found if found.groups else findings(evolution, self._survey(range(len(self.context.archive))))
 
-    def _survey(self) -> Survey | None:
-        length, spans = len(self.context.sizes), [self._current.early_evaluations, *reversed(self._early)]
+    def _survey(self, indices: Iterable[int]) -> Survey | None:
+        length = len(self.context.sizes)
         if self._known is not None or length > MAX_SURVEYED:
             return None
-        return Survey(self.context, islice(chain(*spans), min(_SURVEY_ROWS, _SURVEY_CELLS // length)))
+        return Survey(self.context, islice(indices, min(_SURVEY_ROWS, _SURVEY_CELLS // length)))
 
-    def _evolve(self, known: Structure | None) -> Step[bool]:
+    def _try_smaller(self) -> Step[bool]:
+        """Where size does not help, luck may: split one population's worth among several smaller ones."""
+        count, gained = round((self._size / _FIRST_SIZE) ** 0.5), False
+        for _ in range(count if count > 2 else 0):
+            gained |= yield from self._evolve(self._size // count, self._known)
+        return gained
+
+    def _evolve(self, size: int, known: Structure | None) -> Step[bool]:
         """Run one population, and return whether it beat all before it."""
         self._previous, self._started_at = self._current, len(self.context.archive)
-        self._current = evolution = Evolution(self.context, self.rng, self._rules, self._size, known)
+        self._current = evolution = Evolution(self.context, self.rng, self._rules, size, known)
         yield from evolution.run()
         self._early.append(evolution.early_evaluations)
         gained = evolution.best > self._record + 3 * self.context.noise
-        if evolution.best >= self._record:
+        if (evolution.best, size) >= (self._record, self._leader.size):
             self._leader, self._record = evolution, evolution.best
         return gained
 

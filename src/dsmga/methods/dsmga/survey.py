@@ -9,10 +9,12 @@ from dsmga.archive import FAILED
 from dsmga.arrays import Flags, Floats, Group
 from dsmga.linkage.nonlinearity import beyond_chance, fill_nonlinearity, significant_groups
 from dsmga.linkage.residuals import Fit, term_count
+from dsmga.linkage.schemata import schema_ranks
 from dsmga.methods.base import Context
 from dsmga.methods.dsmga.pauses import Work
 from dsmga.space import count_candidates
 from dsmga.structure import Link, Structure
+from dsmga.structure.records import Schema
 
 MAX_SURVEYED = 3_000
 
@@ -65,8 +67,16 @@ class Survey:
             context.blank,
             groups=tuple(groups),
             levels=(tuple(groups),) if groups else (),
+            schemata={group: self._best_schemata(group) for group in groups},
             links=tuple(Link(a, b, matrix.item(a, b)) for a, b in pairs),
         )
+
+    def _best_schemata(self, group: Group) -> tuple[Schema, ...]:
+        """Return the two settings of a group with the highest mean scores."""
+        settings = self.rows[:, group]
+        ranks = schema_ranks(settings.T)
+        means = np.bincount(ranks, self._scores / np.abs(self._scores).max()) / np.bincount(ranks)
+        return tuple(tuple(settings[np.argmax(ranks == rank)].tolist()) for rank in np.argsort(-means)[:2])
 
     def _sharpen(self, matrix: Floats, least_error: float) -> Work[None]:
         """Fit the likely links together, and measure each pair again with the others' share of the scores taken out."""

@@ -1,0 +1,1 @@
+"""Regenerate the results of the two papers: `python -m benchmarks.reproduction`."""
