@@ -37,6 +37,16 @@ def measure(case, method, seed):
     return True, learned.nfev, scratch, cost(large, method, seed, structure)
 
 
+def written(evaluations):
+    return f"{evaluations:,.0f}" if evaluations < math.inf else f"over {GIVE_UP_AT:,}"
+
+
+def saving(scratch, reuse):
+    if reuse == math.inf:
+        return "none"
+    return f"{scratch / reuse:.1f}x" if scratch < math.inf else f"over {GIVE_UP_AT // reuse:.0f}x"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", nargs="+", default=["auto", "dsmga++"])
@@ -52,12 +62,9 @@ def main():
             runs = [measure(case, method, seed) for seed in trange(options.seeds, leave=False, disable=None)]
             extended, *costs = zip(*runs, strict=True)
             small, scratch, reuse = map(statistics.median, costs)
-            print(
-                f"| `{method}` | {case} {CASES[case][1]} to {CASES[case][2]} | {sum(extended)} of {len(runs)} "
-                f"| {small:,.0f} | {scratch:,.0f} | {reuse:,.0f} "
-                f"| {scratch / reuse:.1f}x | {scratch / (small + reuse):.1f}x |",
-                flush=True,
-            )
+            cells = [f"`{method}`", f"{case} {CASES[case][1]} to {CASES[case][2]}", f"{sum(extended)} of {len(runs)}"]
+            cells += [*map(written, (small, scratch, reuse)), saving(scratch, reuse), saving(scratch, small + reuse)]
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

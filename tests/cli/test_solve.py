@@ -100,7 +100,7 @@ def test_a_formula_is_minimised_and_a_cut_maximised():
 
 @pytest.mark.parametrize("name", ["uf20-01.cnf", "uf50-01.cnf"])
 def test_dsmga_plus_plus_satisfies_published_formulas(shared, name):
-    assert answer(f"{shared}/data/files/{name} --method dsmga++ --target 0")["fun"] == 0
+    assert answer(f"{shared}/data/files/{name} --method dsmga++ --target 0 --max-evaluations 1e6")["fun"] == 0
 
 
 def test_a_function_takes_bits_batches_or_named_choices():
