@@ -37,17 +37,17 @@ class Annealer:
         temperatures = np.append(np.geomspace(heat * self._hot, self._cold, sweeps), np.zeros(4))
         genes, step = self._base.copy(), max(1, _WORK_BETWEEN_PAUSES // self.sweep_work)
         for start in range(0, len(temperatures), step):
-            self._sweep(genes, temperatures[start : start + step])
+            self.sweep(genes, temperatures[start : start + step])
             yield
         return genes
 
-    def _sweep(self, genes: Genes, temperatures: Floats) -> Floats:
+    def sweep(self, genes: Genes, temperatures: Floats) -> Floats:
         return metropolis(genes, temperatures, self._variables, self._offsets, *self._model, self._state)
 
     def _temperature_range(self) -> tuple[float, float]:
         """Span the losses that single moves cause at a local optimum, and the model's small coefficients."""
         genes = self._base.copy()
-        fields = self._sweep(genes, np.zeros(8))
+        fields = self.sweep(genes, np.zeros(8))
         losses = np.repeat(fields[self._offsets[:-1] + genes], np.diff(self._offsets)) - fields
         coefficients = np.abs(self._model[2])
         losses = losses[losses > 1e-3 * coefficients.min()]

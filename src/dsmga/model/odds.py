@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dsmga.arrays import Flags, Floats, Ints
+from dsmga.arrays import Floats, Ints
 from dsmga.kernels import kernel
 
 
@@ -50,18 +50,18 @@ def newton_step(log_weights: Floats, curvature: Floats, candidates: Ints, chance
 
 
 @kernel
-def even_split(chances: Floats, low: int, high: int, cheap: Flags) -> int:
-    """The answer is one of `low` to `high`. Return the cut below `high` that best halves their chances.
+def even_split(chances: Floats, low: int, high: int, merits: Floats) -> int:
+    """The answer is one of `low` to `high`. Return the cut below `high` that best halves their chances, or -1.
 
-    A cut marked `cheap` costs half as much, and so is taken even if it is rather uneven.
+    A cut's merit is 1 as a rule. A higher one makes up for an uneven split, and 0 rules the cut out.
     """
     total = 0.0
     for at in range(low, high + 1):
         total += chances[at]
-    best, best_balance, below = low, -1.0, 0.0
+    best, best_balance, below = -1, -1.0, 0.0
     for cut in range(low, high):
         below += chances[cut]
-        balance = min(below, total - below) * (2.5 if cheap[cut] else 1.0)
-        if balance > best_balance:
+        balance = min(below, total - below) * merits[cut]
+        if merits[cut] > 0 and balance > best_balance:
             best, best_balance = cut, balance
     return best

@@ -16,6 +16,9 @@ from dsmga.model.odds import Odds, even_split
 LARGEST_BLOCK = 12
 
 _ROUNDS = 4
+_MOST_FAILURES = 3
+_SCORED_MERIT = 2.5
+"""A point of the path that is scored already halves the cost of a cut."""
 _TRUSTED_AFTER = 2
 """Once this many blocks of one size held in every member, later ones are checked in one member."""
 _PLACES = 8
@@ -46,6 +49,7 @@ class BlockFinder:
         self._ties = {variable: {variable} for variable in range(len(genes))}
         self._states = np.full(len(genes), _FRESH)
         self._closed_sizes: Counter[int] = Counter()
+        self._failed_sizes: Counter[int] = Counter()
         self._start = self._end = self.genes
         self._searching, self._all_begun = 0, False
 
@@ -59,6 +63,8 @@ class BlockFinder:
             self._end = opposite(self.genes, self._sizes, self._rng)
             hints = [hint for hint in hints if 1 < len(hint) <= LARGEST_BLOCK and self._all_open(hint)]
             yield from self._lockstep.run(self._close(hint) for hint in hints if held not in hint)
+            if 3 * len(self.blocks) < len(hints) - 1:
+                break
             later = {held}.union(*(hint for hint in hints if held in hint))
             variables = [variable for variable in self._open_variables() if variable not in later]
             yield from self._round(np.array(variables, np.int64), climb_first=number > 0)
@@ -79,7 +85,7 @@ class BlockFinder:
             self._end = opposite(self.genes, self._sizes, self._rng)
         self._start, self._path = self.genes.copy(), self._rng.permutation(variables)
         self._states[variables] = _FRESH
-        self._scored = np.zeros(len(variables) + 2, np.bool_)
+        self._merits = np.ones(len(variables) + 2)
         yield from self._lockstep.run(self._searches(self._rng.permutation(variables).tolist()))
         groups = {min(self._ties[variable]): sorted(self._ties[variable]) for variable in variables.tolist()}
         unchecked = (group for group in groups.values() if 1 < len(group) <= LARGEST_BLOCK and self._all_open(group))
@@ -113,37 +119,36 @@ class BlockFinder:
         self._states[other] = _SOUGHT
         group = self._ties[variable] | self._ties[other]
         self._ties.update(dict.fromkeys(group, group))
-        if min(self._closed_sizes, default=0) <= len(group) <= LARGEST_BLOCK:
+        size = len(group)
+        promising = self._failed_sizes[size] <= 2 + 2 * self._closed_sizes[size]
+        if promising and min(self._closed_sizes, default=0) <= size <= LARGEST_BLOCK:
             yield from self._close(sorted(group))
 
     def _bisect(self, variable: int, chances: Floats) -> Step[int | None]:
         """Return the number of steps after which a variable prefers its end, unless it has no preference."""
-        low, high = 0, len(chances) - 1
+        low, high, failed = 0, len(chances) - 1, list[int]()
         while low < high and self._states[variable] != _CLOSED:
             # Workers that no other search can use try the following cuts ahead of time.
-            cuts = self._cuts(chances, low, high, self._width // self._searching if self._all_begun else 1)
+            merits = self._merits.copy()
+            merits[failed] = 0
+            cuts = _first_cuts(chances, low, high, merits, self._width // self._searching if self._all_begun else 1)
+            if not cuts or len(failed) > _MOST_FAILURES:
+                return None
             rows = self._start[np.newaxis].repeat(2 * len(cuts), axis=0)
             for at, cut in enumerate(cuts):
                 rows[2 * at : 2 * at + 2, self._path[:cut]] = self._end[self._path[:cut]]
             rows[0::2, variable], rows[1::2, variable] = self._start[variable], self._end[variable]
-            self._scored[cuts] = True
+            self._merits[cuts] = _SCORED_MERIT
             scores = (yield rows).tolist()
             for cut, stay, move in zip(cuts, scores[0::2], scores[1::2], strict=True):
-                if low <= cut < high and stay == move:
+                if FAILED in (stay, move):
+                    failed.append(cut)
+                elif low <= cut < high and stay == move:
                     self.idle.add(variable)
                     return None
-                if low <= cut < high:
+                elif low <= cut < high:
                     low, high = (low, cut) if move > stay else (cut + 1, high)
         return high if low == high else None
-
-    def _cuts(self, chances: Floats, low: int, high: int, count: int) -> list[int]:
-        """Return the first cuts of a bisection, breadth first."""
-        cuts, spans = [], [(low, high)]
-        for low, high in spans:
-            if low < high and len(cuts) < max(1, count):
-                cuts.append(even_split(chances, low, high, self._scored))
-                spans += [(low, cuts[-1]), (cuts[-1] + 1, high)]
-        return cuts
 
     def _close(self, group: list[int]) -> Step[None]:
         """Record a block if it holds together at its end while the rest stays, and at its start while the rest moves."""
@@ -157,12 +162,13 @@ class BlockFinder:
         self.checking.append(block)
         checks = [_with_neighbours(moved, members, self.genes)]
         checks += [] if trusted else [_with_neighbours(rest_moved, members, self._end)]
-        ahead = checks if self._width > 1 else []
-        stay, move, *_ = (yield np.vstack([self.genes, moved, *ahead])).tolist()
-        holds = True
-        for rows in checks:
-            for neighbour in range(1, len(rows)):
-                holds = holds and bool(np.greater(*(yield rows[[0, neighbour]])))
+        # Most sets that fail do so at their first member.
+        stay, move, first = (yield np.vstack([self.genes, checks[0][:2]])).tolist()
+        holds = move > first > FAILED
+        if holds and not trusted:
+            scores = (yield np.vstack(checks)).reshape(2, -1)
+            holds = bool((scores[:, :1] > scores[:, 1:]).all())
+        self._failed_sizes[len(group)] += not holds
         self.checking = [other for other in self.checking if other is not block]
         if holds and stay > FAILED and self._all_open(group):
             self.blocks.append(block)
@@ -176,3 +182,14 @@ def _with_neighbours(genes: Genes, members: Ints, alternatives: Genes) -> Genes:
     rows = genes[np.newaxis].repeat(1 + len(members), axis=0)
     rows[np.arange(1, len(rows)), members] = alternatives[members]
     return rows
+
+
+def _first_cuts(chances: Floats, low: int, high: int, merits: Floats, count: int) -> list[int]:
+    """Return the first cuts of a bisection, breadth first."""
+    cuts: list[int] = []
+    spans = [(low, high)]
+    for start, end in spans:
+        if len(cuts) < max(1, count) and (cut := even_split(chances, start, end, merits)) >= 0:
+            cuts.append(cut)
+            spans += [(start, cut), (cut + 1, end)]
+    return cuts

@@ -14,6 +14,7 @@ from dsmga.model.odds import Odds, even_split
 from dsmga.model.polynomial import MAX_ORDER, Key, key_of
 
 _LIKELY = 0.02
+_MOST_FAILURES = 2
 _NEGLIGIBLE_DOUBT = 0.2
 _DEPTHS, _DEGREES, _PLACES = 4, 14, 8
 # Where each family of features begins. Each but the degree is kept apart by how much of the term is known.
@@ -36,7 +37,6 @@ class Isolator:
         # For each order: how often a term was complete there, and how often it got there.
         self._complete = [[1.0, 2.0] for _ in range(MAX_ORDER + 1)]
         self._doubt, self._retractions = 0.3, 0
-        self._none_cheap = np.zeros(len(probe.model.base) + 1, np.bool_)
         self.overflows = 0
         """How many terms turned out larger than `MAX_ORDER`."""
 
@@ -75,12 +75,16 @@ class Isolator:
             complete = 0.0 if key_of(needed, source) in probe.model.measured else done / reached
             by_length = np.concatenate(([complete], (1 - complete) * chances))
             lineup = np.concatenate((members, suspects))
-            low, high = int(complete == 0), len(suspects)
+            low, high, usable, failures = int(complete == 0), len(suspects), np.ones(len(by_length)), 0
             while low < high:
-                cut = even_split(by_length, low, high, self._none_cheap)
+                if (cut := even_split(by_length, low, high, usable)) < 0:
+                    return key_of(needed, source) if low == 0 else None
                 test = yield from probe.test(lineup[: len(needed) + cut], source)
                 if not math.isfinite(test.score):
-                    return None
+                    usable[cut], failures = 0, failures + 1
+                    if failures > _MOST_FAILURES:
+                        return None
+                    continue
                 if probe.model.version != version and not probe.is_wrong(nested[-1]):
                     return None  # A search beside this one found the term first.
                 if probe.is_wrong(test):
@@ -108,7 +112,7 @@ class Isolator:
         self._retractions = model.retractions
 
         def doubted(whole: Key, part: Key) -> bool:
-            return len(part) == 1 and len(whole) == 2 or self._doubt > _NEGLIGIBLE_DOUBT
+            return (len(part) == 1 and len(whole) == 2) or self._doubt > _NEGLIGIBLE_DOUBT
 
         term = yield from self._probe.measure_core(key, doubted)
         if term and term != key:

@@ -48,6 +48,8 @@ class Learner:
         self._clues: dict[int, int] = {}
         """For a variable, the prefix of the first sweep after which the climb has already tried it."""
         self._reached = np.zeros(len(sizes), np.bool_)
+        self._given = self.model.orders.copy()
+        """The terms by order that were found in given groups, and so say nothing of how many others there are."""
         self._gap = 1.0
         """The expected number of variables from one failed prediction to the next."""
         self._unexplained = 0
@@ -63,7 +65,11 @@ class Learner:
 
     def forecast(self) -> float:
         """Estimate the evaluations still needed, from the terms among the variables passed so far."""
-        missing = forecast_terms(self.model.orders, int(self._reached.sum()), len(self._movable))
+        if not self._sweeps:
+            return self._singles.missing
+        missing = forecast_terms(
+            np.subtract(self.model.orders, self._given).tolist(), int(self._reached.sum()), len(self._movable)
+        )
         price = (self.probe.tests - self._singles.measured + 10) / (sum(self.model.orders[2:]) + 2)
         # An early forecast rests on few terms and may be far too high, while waiting costs little.
         haste = 3 * (self.sizes - 1).sum() / max(self.probe.tests, 1)
@@ -75,11 +81,11 @@ class Learner:
         for group in groups:
             if misses < 3 and math.prod(self.sizes[list(group)].tolist()) <= _LARGEST_TABLE:
                 yield from self._singles.measure(list(group))
-                self._reached[list(group)] = True
                 scopes = (scope for order in range(2, MAX_ORDER + 1) for scope in combinations(group, order))
                 keys = (key for scope in scopes for key in product(*map(self.probe.literals, scope)))
                 if fresh := [key for key in keys if key not in self.model.measured]:
                     misses = 0 if (yield from self.probe.measure(fresh)) else misses + 1
+                self._given = self.model.orders.copy()
 
     def learn(self, streak: int) -> Step[None]:
         """Sweep until `streak` fresh points in a row are predicted."""

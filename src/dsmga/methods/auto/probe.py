@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from dsmga.methods.base import Step
 from dsmga.model.graph import Graph
 from dsmga.model.polynomial import Key, Polynomial, literal
 from dsmga.model.precision import Precision
+
+_COMPANIONS = 8
 
 
 class Test(NamedTuple):
@@ -46,8 +49,11 @@ class Probe:
 
     def measure(self, keys: list[Key]) -> Step[list[Key]]:
         """Score terms on their own, and return those that changed the model."""
-        scores = yield np.array([self.model.point(key) for key in keys])
-        return [key for key, score in zip(keys, scores.tolist(), strict=True) if self.learn(key, self._count(score))]
+        scores = (yield np.array([self.model.point(key) for key in keys])).tolist()
+        for at, key in enumerate(keys):
+            if not math.isfinite(self._count(scores[at])):
+                scores[at] = yield from self._score_in_company(key)
+        return [key for key, score in zip(keys, scores, strict=True) if self.learn(key, score)]
 
     def measure_core(self, key: Key, doubted: Callable[[Key, Key], bool] = lambda key, part: True) -> Step[Key | None]:
         """Measure a term. If it is new, add the smallest part of it that is wrong too, and return that.
@@ -77,7 +83,27 @@ class Probe:
 
     def _test_alone(self, key: Key) -> Step[Test]:
         genes = self.model.point(key)
-        return Test(np.array(key) >> 8, genes, self._count((yield genes[np.newaxis]).item()))
+        if not math.isfinite(score := self._count((yield genes[np.newaxis]).item())):
+            score = yield from self._score_in_company(key)
+        return Test(np.array(key) >> 8, genes, score)
+
+    def _score_in_company(self, key: Key) -> Step[float]:
+        """Stand in for a term's own point, which failed, by one with an unrelated variable changed as well."""
+        model = self.model
+        near = {one >> 8 for one in key}.union(*(self.graph.neighbours[one >> 8] for one in key))
+        unrelated = (other for other in model.measured if len(other) == 1 and other[0] >> 8 not in near)
+        estimates: list[float] = []
+        for other in list(islice(unrelated, _COMPANIONS)):
+            genes = model.point(key + other)
+            score = self._count((yield genes[np.newaxis]).item())
+            estimate = score - model.predict(genes) + model.predict(model.point(key))
+            # A companion may share an unknown term with this one, so two must agree.
+            if any(abs(estimate - earlier) <= self.precision.tolerance(len(key)) for earlier in estimates):
+                return estimate
+            estimates.append(estimate)
+            if estimates == [-math.inf] * 2:
+                break
+        return -math.inf
 
     def _shows_term(self, test: Test) -> bool:
         return math.isfinite(test.score) and self.is_wrong(test)

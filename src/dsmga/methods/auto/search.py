@@ -68,10 +68,11 @@ class AutoSearch(Search):
             yield from self._surrogate.steps(share)
         top = yield from self._climb(self._best())
         given = context.structure or context.blank
-        hints = given.levels if len(given.levels) > 1 else ()
+        members = [variable for group in given.groups for variable in group]
+        hints = given.levels or ((given.groups,) if members and len(members) == len(set(members)) else ())
         if hints and (message := (yield from self._chunk(top, hints))):
             return message
-        if not given.groups and (yield from self._survey(top)) and (message := (yield from self._chunk(top, ()))):
+        if not self._levels() and (yield from self._survey(top)) and (message := (yield from self._chunk(top, ()))):
             return message
         return (yield from self._model_and_mix(top, list(given.groups)))
 
@@ -110,11 +111,11 @@ class AutoSearch(Search):
             ends.append((yield from self._solve_top(hierarchy)))
             if earlier and ends[-1] <= record and len(earlier.levels) >= len(hierarchy.levels):
                 self._hierarchy = earlier
-            if len(hierarchy.levels) < 2 and not hints:
+            if len(hierarchy.levels) < 2:
                 return None
             if self._discovery and not hints:
                 return f"Found {counted(len(hierarchy.levels), 'level')} of blocks."
-            if ends.count(archive.best_score) == 2 and len(hierarchy.levels) > 1:
+            if ends.count(archive.best_score) == 2:
                 if not self._may_end:
                     return None
                 return (
@@ -133,8 +134,13 @@ class AutoSearch(Search):
         if top.score == FAILED:
             return FAILED
         modelling, record = self._new_modelling(level.sizes, top, level.lockstep(self.context)), archive.best_score
+        allowance = len(archive)
         steps = Pausable(level.run(modelling.run([])))
-        while (yield from _advance(steps, modelling, lambda cost: cost <= max(len(archive), 60 * len(level.sizes)))):
+        while (
+            yield from _advance(
+                steps, modelling, lambda cost, paid: max(cost, paid) <= max(allowance, 60 * len(level.sizes))
+            )
+        ):
             pass
         return archive.best_score if archive.best_score > record else top.score
 
@@ -187,11 +193,12 @@ class AutoSearch(Search):
         precision = Precision(self.context.archive.scores)
         return Modelling(Learner(sizes, top, precision, self.rng, lockstep), self.rng)
 
-    def _worth_paying(self, cost: float) -> bool:
+    def _worth_paying(self, cost: float, paid: int) -> bool:
         """A cheap model runs at once. A dear one waits until the pyramid has had its chance."""
         budget, spent, flips = self.context.budget, len(self.context.archive), self._flips
         if budget is not None and not self._discovery and cost + min(flips, budget / 10) > 1.5 * (budget - spent) > 0:
             return False
+        cost = max(cost, paid)  # A model that has taken long may take as long again, whatever its forecast.
         if cost <= max(2000, 100 * flips):
             return True
         return self._mixed >= cost * (0.1 if cost <= max(10_000, 300 * flips, flips**2) else 1.0)
@@ -209,10 +216,14 @@ class AutoSearch(Search):
         self._mixed += len(archive) - before
 
 
-def _advance(steps: Pausable, modelling: Modelling, worthwhile: Callable[[float], bool]) -> Step[bool]:
+def _advance(steps: Pausable, modelling: Modelling, worthwhile: Callable[[float, int], bool]) -> Step[bool]:
     """Give a model one more stretch of evaluations, unless it is finished or its forecast is too high."""
     learner = modelling.learner
-    if steps.message or learner.hopeless or (learner.probe.tests > _PILOT and not worthwhile(learner.forecast())):
+    if (
+        steps.message
+        or learner.hopeless
+        or (learner.probe.tests > _PILOT and not worthwhile(learner.forecast(), learner.probe.tests))
+    ):
         return False
     until = learner.probe.tests + _STRETCH
     yield from steps.advance(lambda: sys.maxsize if learner.probe.tests < until else 0)

@@ -25,16 +25,14 @@ def favours_chunking(context: Context, rng: np.random.Generator, top: Climb, tol
         end = opposite(top.genes, context.sizes, rng)
         end[held] = top.genes[held]
         path = Path(top.genes, end, others, tolerance)
-        if context.width >= _WIDE:  # Ask for the next three questions at once.
-            yield from path.gains([variable], np.vstack([path.start, end, others]))
-        (at_start,) = yield from path.gains([variable], path.start[np.newaxis])
-        if not -np.inf < at_start < 0:
-            return False
-        additive = (yield from path.count_other_gains([variable])) < 2
+        sample = [other for other in active[:_CONTEXTS] if other != held]
+        additive = (yield from path.count_changed_gains([[other] for other in sample])) < 2
         if additive and context.width < _WIDE:
             return False
-        (at_end,) = yield from path.gains([variable], end[np.newaxis])
-        if not at_end > 0:
+        at_start, at_end = yield from path.gains([variable], np.array([path.start, end]))
+        if 0 <= at_start < np.inf:
+            return False
+        if not -np.inf < at_start < 0 < at_end:
             continue
         if additive:
             return True
@@ -43,7 +41,7 @@ def favours_chunking(context: Context, rng: np.random.Generator, top: Climb, tol
         for way in [path, Path(end, top.genes, others, tolerance)][: 1 + (abs(at_start + at_end) > tolerance)]:
             block = yield from way.block_around(variable, suspects[suspects != variable])
             if len(block) <= LARGEST_BLOCK and (yield from way.is_closed(block)):
-                return (yield from path.count_other_gains(block)) >= 2
+                return context.width >= _WIDE or (yield from path.count_changed_gains([block] * _CONTEXTS)) >= 2
         return False
     return False
 
@@ -56,16 +54,18 @@ class Path:
 
     def gains(self, group: list[int], contexts: Genes) -> Step[Scores]:
         """What moving a group from the start to the end gains in each context: NaN if both fail."""
-        rows = contexts.repeat(2, axis=0)
-        rows[0::2, group], rows[1::2, group] = self.start[group], self._end[group]
-        scores = yield rows
-        with np.errstate(invalid="ignore"):
-            return scores[1::2] - scores[0::2]
+        return _differences((yield self._pairs(group, contexts)))
 
-    def count_other_gains(self, group: list[int]) -> Step[int]:
-        """Count the random contexts in which a group's move gains something else than at the start."""
-        at_start, *elsewhere = (yield from self.gains(group, np.vstack([self.start, self._others]))).tolist()
-        return sum(abs(gain - at_start) > self._tolerance for gain in elsewhere)
+    def count_changed_gains(self, groups: list[list[int]]) -> Step[int]:
+        """Count the groups whose move gains something else in a random context than at the start."""
+        rows = [
+            self._pairs(group, np.array([self.start, other]))
+            for group, other in zip(groups, self._others, strict=False)
+        ]
+        gains = _differences((yield np.vstack(rows))).tolist()
+        return sum(
+            np.inf > abs(here - there) > self._tolerance for here, there in zip(gains[0::2], gains[1::2], strict=True)
+        )
 
     def block_around(self, variable: int, suspects: Ints) -> Step[list[int]]:
         """Return a variable with a minimal set of others whose move makes it want to move too."""
@@ -83,11 +83,12 @@ class Path:
 
     def is_closed(self, block: list[int]) -> Step[bool]:
         """Whether every member keeps to the block at both of its ends, whatever the other variables do."""
-        contexts = np.array([self._end, self.start, *self._others[:2]])
+        contexts = np.array([self._end, self.start, *self._others[:4]])
         contexts[0::2, block], contexts[1::2, block] = self.start[block], self._end[block]
         for member in block:
             gains = yield from self.gains([member], contexts)
-            if not ((gains[0::2] < 0).all() and (gains[1::2] > 0).all()):
+            gains[0::2] *= -1
+            if (np.isfinite(gains) & (gains <= 0)).any():
                 return False
         return True
 
@@ -95,3 +96,13 @@ class Path:
         genes, moved = self.start.copy(), [*block, *others]
         genes[moved] = self._end[moved]
         return bool((yield from self.gains(block[:1], genes[np.newaxis]))[0] > 0)
+
+    def _pairs(self, group: list[int], contexts: Genes) -> Genes:
+        rows = contexts.repeat(2, axis=0)
+        rows[0::2, group], rows[1::2, group] = self.start[group], self._end[group]
+        return rows
+
+
+def _differences(scores: Scores) -> Scores:
+    with np.errstate(invalid="ignore", over="ignore"):
+        return scores[1::2] - scores[0::2]

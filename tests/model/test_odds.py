@@ -1,0 +1,42 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse.csgraph import shortest_path
+from scipy.special import softmax
+
+from dsmga.model.graph import LINKED, THREE_STEPS, TWO_STEPS, Graph
+from dsmga.model.odds import Odds, even_split
+
+seeds = st.integers(0, 10**6)
+
+
+@given(seeds)
+def test_chances_are_a_softmax_of_summed_weights(seed):
+    rng, odds = np.random.default_rng(seed), Odds(6)
+    odds.log_weights[:], candidates = rng.normal(size=6), rng.integers(6, size=(9, 3))
+    np.testing.assert_allclose(odds.chances(candidates), softmax(odds.log_weights[candidates].sum(axis=1)))
+
+
+def test_learned_odds_approach_the_true_frequencies():
+    rng, odds, candidates = np.random.default_rng(0), Odds(3), np.array([[0], [1], [2]])
+    for found in rng.choice(3, 300, p=[0.8, 0.2, 0.0]):
+        odds.learn(candidates, odds.chances(candidates), found)
+    np.testing.assert_allclose(odds.chances(candidates), [0.8, 0.2, 0.0], atol=0.1)
+
+
+@given(seeds)
+def test_the_split_is_the_most_even_one(seed):
+    chances = np.random.default_rng(seed).exponential(size=12)
+    shares = chances[2:10].cumsum() / chances[2:10].sum()
+    assert even_split(chances, 2, 9, np.ones(12)) == 2 + np.abs(shares[:-1] - 0.5).argmin()
+
+
+@given(seeds)
+def test_relations_agree_with_shortest_paths(seed):
+    graph, matrix = Graph(15), np.zeros((15, 15))
+    for first, second in np.random.default_rng(seed).integers(15, size=(18, 2)).tolist():
+        graph.link([first, second])
+        matrix[first, second] = 1
+    distances = shortest_path(matrix, directed=False)[:2, 2:].min(axis=0)
+    classes = graph.relations(np.array([0, 1]), np.arange(2, 15))
+    assert (4 - np.digitize(classes, [THREE_STEPS, TWO_STEPS, LINKED])).tolist() == np.minimum(distances, 4).tolist()
