@@ -1,14 +1,82 @@
-"""The structure that independent local optima show."""
+"""The structure that independent climbs show."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import chdtri
 
-from dsmga.arrays import Genes
+from dsmga.arrays import Genes, Group
+from dsmga.messages import counted
+from dsmga.methods.pyramid.columns import Columns
+from dsmga.methods.pyramid.tree import CHUNK_CELLS
 from dsmga.structure import Structure
-from dsmga.structure.records import Evidence
+from dsmga.structure.records import Evidence, Link, Schema
+
+_FALSE_ALARM = 0.01
+"""The chance of any false link at all."""
+_CLEAN_DENSITY = 0.9
+_MOST_LINKS = 500_000
+_SCHEMATA = 3
 
 
-def population_structure(optima: Genes, blank: Structure) -> Structure:
-    text = f"{len(np.atleast_2d(optima))} local optima show no clean groups."
-    return replace(blank, evidence=(Evidence("population", text, len(optima)),))
+def population_structure(tops: Genes, best: Genes, blank: Structure) -> Structure:
+    """Return the pairs that depend on each other over the ends of independent climbs, and their clean groups.
+
+    Climbs settle separate parts of an objective independently, so a dependent pair lies within one part.
+    """
+    links = _dependent_pairs(tops)
+    groups = _clean_groups(links, len(best))
+    text = (
+        f"Over {counted(len(tops), 'climb')} from random starts, {counted(len(links), 'pair')} of variables "
+        f"settled together beyond chance (a G-test, at {_FALSE_ALARM:.0%} for all pairs at once), "
+        "directly or through others. More climbs may show more."
+    )
+    return replace(
+        blank,
+        groups=groups,
+        links=tuple(links),
+        schemata={group: _leading_settings(tops, best, group) for group in groups},
+        evidence=(Evidence("population", text, len(tops)),),
+    )
+
+
+def _dependent_pairs(rows: Genes) -> list[Link]:
+    """Weights are mutual information in bits."""
+    columns, length = Columns.of(rows), rows.shape[1]
+    level = _FALSE_ALARM / max(1, length * (length - 1) // 2)
+    counts, classes = np.unique(columns.values[columns.kinds], return_inverse=True)
+    freedom = np.maximum(np.outer(counts - 1, counts - 1), 1)
+    thresholds = chdtri(freedom, level) / (2 * max(1, len(rows)))
+    varied = np.flatnonzero(columns.entropies[columns.kinds] > thresholds.min())
+    links: list[Link] = []
+    step = max(1, CHUNK_CELLS // length)
+    for start in range(0, len(varied), step):
+        first, second = varied[start : start + step], varied[start:]
+        information = columns.information(columns.kinds[first], columns.kinds[second], normalised=False)
+        found = np.nonzero(np.triu(information > thresholds[np.ix_(classes[first], classes[second])], 1))
+        weights = information[found] / np.log(2)
+        links += map(Link, first[found[0]].tolist(), second[found[1]].tolist(), weights.tolist())
+        if len(links) > _MOST_LINKS:
+            break
+    return links
+
+
+def _clean_groups(links: list[Link], length: int) -> tuple[Group, ...]:
+    """Return the connected sets in which nearly every pair is linked. A chain or a grid has none."""
+    if not 0 < len(links) <= _MOST_LINKS:
+        return ()
+    rows, columns, weights = map(np.array, zip(*links, strict=True))
+    count, labels = connected_components(coo_array((weights, (rows, columns)), (length, length)), directed=False)
+    sizes, inside = np.bincount(labels), np.bincount(labels[rows], minlength=count)
+    clean = np.flatnonzero((sizes > 1) & (inside >= _CLEAN_DENSITY * sizes * (sizes - 1) / 2))
+    return tuple(sorted(tuple(np.flatnonzero(labels == label).tolist()) for label in clean))
+
+
+def _leading_settings(tops: Genes, best: Genes, group: Group) -> tuple[Schema, ...]:
+    """The best solution's setting, and then the most frequent others."""
+    frequent = Counter(map(tuple, tops[:, group].tolist())).most_common(_SCHEMATA)
+    settings = dict.fromkeys([tuple(best[list(group)].tolist()), *(setting for setting, _ in frequent)])
+    return tuple(settings)[:_SCHEMATA]

@@ -8,15 +8,18 @@ from dsmga.methods.base import Step
 from dsmga.methods.pyramid.moves import Solution, take_best
 from dsmga.methods.pyramid.tree import Masks, linkage_tree
 
-_STALE_GROWTH = 1.04
+_STALE_GROWTH = 1.08
+_DONORS_DRAWN_FROM = 8
 
 
 class Level:
     """A population that only grows, with a linkage tree that is rebuilt as it does."""
 
-    def __init__(self, length: int) -> None:
+    def __init__(self, length: int, rng: np.random.Generator) -> None:
         self._rows, self.size = np.empty((4, length), np.uint8), 0
         self._masks, self._learned_at = Masks.of([]), 0
+        self._rng, self._state = rng, random_state(rng)
+        self._trials, self._gains = [10, 10], [1, 1]  # Of single variables, and of larger masks.
 
     @property
     def rows(self) -> Genes:
@@ -28,27 +31,32 @@ class Level:
         self._rows[self.size] = genes
         self.size += 1
 
-    def mix(self, solution: Solution, extra: Masks, rng: np.random.Generator, width: int) -> Step[None]:
-        """For each mask, smallest first, copy from a member that differs there; keep what is no worse."""
+    def mix(self, solution: Solution, donors: Genes, extra: Masks, width: int) -> Step[None]:
+        """For each mask, smallest first, copy from a donor that differs there; keep what is no worse."""
         if self.size > _STALE_GROWTH * self._learned_at:
             self._learned_at = self.size
-            self._masks = yield from linkage_tree(self.rows, rng)
-        members, spans, conditions = self._masks.joined(extra)
-        lengths = spans[:, 1] - spans[:, 0]
-        order = np.argsort(lengths + rng.random(len(lengths)))
-        order = order[(lengths[order] > 1) & (lengths[order] < len(solution.genes))]
-        plan = np.column_stack([spans, conditions])[order]
-        donors, state, visited = self.rows, random_state(rng), np.zeros(len(solution.genes), np.bool_)
-        done = 0
+            self._masks = yield from linkage_tree(self.rows, self._rng)
+        members, spans, conditions = self._masks.joined(extra) if len(extra.spans) else self._masks
+        lengths, chances = spans[:, 1] - spans[:, 0], self._rng.random(len(spans))
+        order = np.argsort(lengths + chances)
+        wanted = (lengths < len(solution.genes)) & ((lengths > 1) | (chances < self._share_of_singles()))
+        plan = np.column_stack([spans, conditions])[order[wanted[order]]]
+        singles, done = np.count_nonzero(wanted & (lengths == 1)), 0
+        visited = np.zeros(len(solution.genes), np.bool_)
         while done < len(plan):
-            rows = np.empty((width, len(visited)), np.uint8)
-            done, count = _propose(solution.genes, donors, members, plan, done, visited, state, rows)
+            genes, score, rows = solution.genes, solution.score, np.empty((width, len(visited)), np.uint8)
+            done, count = _propose(genes, donors, members, plan, done, visited, self._state, rows)
             if count == 1:
-                score = (yield rows[:1]).item()
-                if score >= solution.score:
-                    solution.genes, solution.score = rows[0], score
+                solution.offer(rows[0], (yield rows[:1]).item())
             elif count:
-                yield from take_best(solution, rows[:count], (yield rows[:count]))
+                yield from take_best(solution, Solution(genes, score), rows[:count], (yield rows[:count]))
+            if len(donors) > 1:  # One donor's trials are mostly repeats, and say little.
+                self._trials[int(done > singles)] += count
+                self._gains[int(done > singles)] += solution.score > score
+
+    def _share_of_singles(self) -> float:
+        """Single variables are half of all masks. Try fewer of them where they gain less often than the others."""
+        return 0.05 + (self._gains[0] / self._trials[0] / (self._gains[1] / self._trials[1])) ** 2
 
 
 @kernel
@@ -76,7 +84,7 @@ def _propose(
                         suitable += 1
                         chosen = donor if below(state, suitable) == 0 else chosen
                         break
-            if suitable == 8:
+            if suitable == _DONORS_DRAWN_FROM:
                 break
         if chosen >= 0:
             for variable in range(len(genes)):

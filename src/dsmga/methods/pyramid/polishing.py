@@ -1,0 +1,84 @@
+"""Search around the best solution, by combining the changes that harm it least."""
+
+import numpy as np
+
+from dsmga.archive import FAILED
+from dsmga.arrays import Genes, Ints
+from dsmga.methods.base import Context, Step
+from dsmga.methods.pyramid.climbing import Climber
+from dsmga.methods.pyramid.moves import Solution, other_choices, survey, take_best
+
+_LEAST_SHARE = 0.05
+"""Evaluations for polishing, for each one spent elsewhere, where jumps never gain. Up to 1 more where they do."""
+_MOST_CHANGES = 8
+_TAIL = 0.7
+"""A jump has more than k changes with chance k ** (-1 / _TAIL), as in the fast GA of Doerr et al. (2017)."""
+
+
+class Polisher:
+    """Takes a solution to a local optimum, and then jumps out of it."""
+
+    def __init__(self, context: Context, rng: np.random.Generator, climber: Climber) -> None:
+        self._context, self._rng, self._climber = context, rng, climber
+        self._credit = self._success = 0.0
+
+    def take_turn(self, best: Solution, spent: int, *, overtaken: bool) -> Step[None]:
+        """Polish if the evaluations `spent` elsewhere have earned it. `overtaken` says that they improved `best`."""
+        archive = self._context.archive
+        self._success *= 0.5 if overtaken else 1.0
+        self._credit += spent * (_LEAST_SHARE + self._success)
+        if self._credit >= 0 and best.score > FAILED:
+            before = len(archive)
+            jumped = yield from self._polish(best)
+            self._success = 0.7 * self._success + 0.3 if jumped else 0.97 * self._success
+            self._credit = min(self._credit, len(best.genes)) - (len(archive) - before)
+
+    def _polish(self, solution: Solution) -> Step[bool]:
+        """Go on until a round of jumps brings nothing; return whether any jump gained."""
+        context, rng, jumped = self._context, self._rng, False
+        while True:
+            base = Solution(solution.genes, solution.score)
+            table = yield from survey(base, context)
+            scores = table.max(axis=1)
+            target = np.where(scores > FAILED, table.argmax(axis=1), other_choices(base.genes, context.sizes, rng))
+            order = np.lexsort((rng.random(len(scores)), -scores))
+            order, target = order[context.sizes[order] > 1], target.astype(np.uint8)
+            harmless = np.count_nonzero(scores >= base.score)
+            if scores.max() > base.score:
+                tied = yield from self._climber.sweep(solution, order[:harmless].tolist(), target, context.width)
+                yield from self._climber.cross(solution, tied, context.width)
+            else:
+                yield from self._jump(solution, order[:harmless], order[harmless:], target)
+                jumped |= solution.score > base.score
+            if solution.score == base.score:
+                return jumped
+
+    def _jump(self, solution: Solution, tied: Ints, harmful: Ints, target: Genes) -> Step[None]:
+        """Make as many trials as there are variables, or stop at the first gain. `harmful` is mildest first."""
+        width, toggles = self._context.width, solution.genes ^ target
+        for _ in range(0, len(tied) + len(harmful), width):
+            base = Solution(solution.genes, solution.score)
+            rows = base.genes[None].repeat(width, axis=0)
+            for row in rows:
+                where = self._draw(tied, harmful)
+                row[where] = np.where(row[where] == target[where], target[where] ^ toggles[where], target[where])
+            yield from take_best(solution, base, rows, (yield rows))
+            if solution.score > base.score:
+                return
+
+    def _draw(self, tied: Ints, harmful: Ints) -> Ints:
+        """Choose two or more harmful changes, or else a move along the plateau with few or none of them."""
+        rng = self._rng
+        length, kind, reach = rng.random(3).tolist()
+        count, drift = min(int((1 - length) ** -_TAIL), _MOST_CHANGES), tied[:0]
+        if len(tied) and kind < 0.5:
+            wide = self._climber.group_size > 1
+            drift = tied[rng.random(len(tied)) < 0.5] if wide else tied[rng.integers(len(tied), size=count)]
+            count -= kind < 0.15
+        else:
+            count += 1
+        if not (count := min(count, len(harmful))):
+            return drift
+        # A log-uniform window gives the mildest few as many trials as all the rest.
+        window = int(count * ((len(harmful) + 1) / count) ** reach)
+        return np.concatenate([drift, harmful[rng.choice(min(window, len(harmful)), count, replace=False)]])
