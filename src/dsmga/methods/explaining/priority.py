@@ -5,10 +5,12 @@ import numpy as np
 from dsmga.archive import Archive
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import BATCH_CELLS
+from dsmga.methods.blas import one_thread
 
 _SAMPLE = 400
 
 
+@one_thread()
 def most_important_first(archive: Archive, centre: Genes, variables: Ints) -> Ints:
     """Sort variables by the loss in rank that leaving the centre went with, by ridge regression on the archive.
 

@@ -8,6 +8,7 @@ from itertools import combinations, product
 import numpy as np
 
 from dsmga.arrays import Floats, Genes, Ints
+from dsmga.methods.blas import one_thread
 from dsmga.model.polynomial import Key, Polynomial, literal
 
 MOST_COLUMNS = 2_000
@@ -99,6 +100,7 @@ class Regression:
         own = values[base[variable]]
         return [((), own)] + [((literal(variable, one),), new - own) for one, new in enumerate(values) if new != own]
 
+    @one_thread()
     def _solve(self, columns: Floats, means: Floats, weights: Floats, count: float, noise: float) -> Floats:
         """Fit the present terms with shrinkage to what is worth `count` candidates, and return the residuals."""
         design = np.hstack([columns, _products(columns, self._interactions)])
@@ -117,6 +119,7 @@ class Regression:
         self._certainties = np.abs(self._coefficients) / (max(self.residual, noise) * np.sqrt(np.diagonal(inverse)))
         return residuals
 
+    @one_thread()
     def _suggest(self, columns: Floats, residuals: Floats, weights: Floats) -> list[Product]:
         """Return the products of a known term and a column that best match the residuals, best first.
 
@@ -144,6 +147,7 @@ class Regression:
         return [term for term in found if term not in known]
 
 
+@one_thread()
 def _uncrowded(columns: Floats) -> Floats:
     """Weigh down candidates with many near neighbours. A search's trail would else drown the rest of the space."""
     landmarks = columns[:: 1 + len(columns) // _LANDMARKS]

@@ -7,6 +7,7 @@ import numpy as np
 from dsmga.archive import FAILED
 from dsmga.arrays import Floats, Genes
 from dsmga.methods.base import Context, Search, Step
+from dsmga.methods.blas import one_thread
 from dsmga.methods.sampling import near_the_best, random_rows
 from dsmga.methods.surrogate.process import Posterior, Relevance
 from dsmga.methods.surrogate.similarity import P, Features, Metric
@@ -67,6 +68,7 @@ class SurrogateSearch(Search):
             return near_the_best(context, self.rng)
         return random_rows(context, self.rng, 1)[0]
 
+    @one_thread()
     def _proposals(self, count: int) -> list[Genes]:
         context, relevance = self.context, self._relevance
         rows, scores, counts = self._window()
