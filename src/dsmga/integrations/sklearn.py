@@ -1,0 +1,178 @@
+"""Feature selection for scikit-learn."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from dsmga.arrays import Flags, Floats
+from dsmga.integrations.feature_structure import Subset, describe_subset, lookalikes
+from dsmga.messages import require
+from dsmga.optimizer import Optimizer
+from dsmga.result import Result
+
+require("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier  # noqa: E402
+from sklearn.dummy import DummyClassifier, DummyRegressor  # noqa: E402
+from sklearn.feature_selection import SelectorMixin  # noqa: E402
+from sklearn.metrics import check_scoring  # noqa: E402
+from sklearn.model_selection import check_cv, cross_val_score  # noqa: E402
+from sklearn.utils import Tags, check_random_state, get_tags  # noqa: E402
+from sklearn.utils._param_validation import HasMethods, Interval  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+
+
+class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Select the features with the best cross-validated score, and say how they depend on each other.
+
+    Of subsets that score alike, it keeps the smallest. It never fits the estimator on no features.
+
+    Parameters
+    ----------
+    estimator
+        An unfitted estimator.
+    max_evaluations
+        The most subsets to score. Each costs one fit per fold.
+    cv, scoring
+        As in `sklearn.model_selection.cross_val_score`. All subsets are scored on the same folds.
+    max_features
+        The most features to keep; by default any number.
+    n_jobs
+        How many folds to fit at once. It does not change the result.
+    random_state
+        Seeds the search. The estimator and `cv` have seeds of their own.
+
+    Attributes
+    ----------
+    support_
+        A mask of the features kept.
+    structure_
+        Each kept feature's effect on the score, and the pairs that interact beyond the scatter between folds.
+    redundant_, complementary_
+        The pairs of feature names that do less together than apart, and those that do more.
+    search_score_
+        The score that the search reached. The best of many tries is optimistic: to estimate the test error,
+        cross-validate the whole pipeline.
+    n_evaluations_
+        How many subsets were scored.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X = np.random.default_rng(0).integers(2, size=(200, 5))
+    >>> selector = FeatureSelector(DecisionTreeClassifier(random_state=0), random_state=0).fit(X, X[:, 1] ^ X[:, 3])
+    >>> selector.get_feature_names_out().tolist(), selector.complementary_
+    (['x1', 'x3'], [('x1', 'x3')])
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "estimator": [HasMethods(["fit"])],
+        "max_evaluations": [Interval(Integral, 1, None, closed="left")],
+        "cv": ["cv_object"],
+        "scoring": [None, str, callable],
+        "max_features": [None, Interval(Integral, 1, None, closed="left")],
+        "n_jobs": [None, Integral],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        max_evaluations: int = 300,
+        cv: Any = 5,
+        scoring: Any = None,
+        max_features: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.max_evaluations = max_evaluations
+        self.cv = cv
+        self.scoring = scoring
+        self.max_features = max_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Search for the best subset. `groups` go to the splitter `cv`."""
+        self._validate_params()
+        accepted = get_tags(self).input_tags
+        formats = {"accept_sparse": accepted.sparse and "csc", "ensure_all_finite": not accepted.allow_nan}
+        X = validate_data(self, X, None if y is None else "no_validation", **formats)
+        check_scoring(self.estimator, self.scoring)
+        folds = list(check_cv(self.cv, y, classifier=is_classifier(self.estimator)).split(X, y, groups))
+        scores = _FoldScores(self, X, y, folds)
+        count, most = X.shape[1], self.max_features or X.shape[1]
+        # The search only drops features from its winner, so some evaluations are kept for swapping others in.
+        result = self._search(
+            scores, count, most, self.max_evaluations - 2 * min(self.max_evaluations // 16, count - 1)
+        )
+        kept = frozenset(np.flatnonzero(result.x).tolist() if result.x is not None else ()) or scores.best()
+        for own, other in lookalikes(X, kept):
+            wanted = {kept - {own}, kept - {own} | {other}, kept | {other}} - scores.table.keys()
+            if scores.count + len(wanted) <= self.max_evaluations and len(kept) < most:
+                for subset in sorted(wanted, key=len):
+                    scores.mean(subset)
+        names = tuple(getattr(self, "feature_names_in_", [f"x{index}" for index in range(count)]))
+        self.structure_, self.redundant_, self.complementary_ = describe_subset(names, kept, scores.table)
+        self.support_ = np.isin(np.arange(count), list(kept))
+        self.search_score_ = result.fun if result.fun_error else float(scores.table[kept].mean())
+        self.n_evaluations_ = scores.count
+        return self
+
+    def _search(self, scores: "_FoldScores", count: int, most: int, evaluations: int) -> Result:
+        optimizer = Optimizer(
+            count,
+            x0=np.zeros(count, np.int64),
+            max_evaluations=evaluations + 1,  # The baseline costs no fit of the estimator.
+            feasible=None if most >= count else lambda mask: bool(mask.sum() <= most),
+            rng=check_random_state(self.random_state).randint(2**31 - 1),
+        )
+        if most >= count:  # The full set holds every pair that only helps together, and is the score to beat.
+            optimizer.tell(np.ones(count, np.int64), scores.mean(frozenset(range(count))))
+        while not optimizer.done:
+            masks = optimizer.ask()
+            optimizer.tell(masks, [scores.mean(frozenset(np.flatnonzero(mask).tolist())) for mask in masks])
+        return optimizer.result
+
+    def _get_support_mask(self) -> Flags:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.input_tags.allow_nan, tags.input_tags.sparse = inner.input_tags.allow_nan, inner.input_tags.sparse
+        tags.target_tags.required = inner.target_tags.required
+        return tags
+
+
+class _FoldScores:
+    """Scores subsets, and keeps the latest score of every fold. A subset on which the estimator fails gets NaN."""
+
+    def __init__(self, selector: FeatureSelector, X: Any, y: Any, folds: list[Any]) -> None:
+        self._estimator, self._X, self._y = selector.estimator, X, y
+        self._options = {"cv": folds, "scoring": selector.scoring, "n_jobs": selector.n_jobs, "error_score": "raise"}
+        self._error: Exception = ValueError("Every subset scored NaN. Check that `scoring` suits these folds.")
+        self.table: dict[Subset, Floats] = {}
+        self.count = 0
+
+    def mean(self, subset: Subset) -> float:
+        # The empty subset is the baseline of the explanation. It is scored by a model that ignores its one column.
+        blind = DummyClassifier() if is_classifier(self._estimator) else DummyRegressor()
+        estimator, columns = (self._estimator, sorted(subset)) if subset else (blind, [0])
+        self.count += bool(subset)
+        try:
+            self.table[subset] = cross_val_score(estimator, self._X[:, columns], self._y, **self._options)
+        except Exception as error:
+            self.table[subset] = np.array([np.nan])
+            self._error = error if subset else self._error
+        return float(self.table[subset].mean())
+
+    def best(self) -> Subset:
+        """Return the best subset that is not empty, or raise the estimator's own error if none has a score."""
+        scored = [subset for subset, folds in self.table.items() if subset and np.isfinite(folds).all()]
+        if not scored:
+            raise self._error
+        return max(scored, key=lambda subset: (self.table[subset].mean(), -len(subset)))
