@@ -56,7 +56,7 @@ class BlockFinder:
     def find(self, hints: list[list[int]], held: int | None) -> Step[None]:
         """Check the hinted blocks, then search the other variables, for as many rounds as find anything.
 
-        The variable `held` sits out the first round, broken if it is a chunk, so that no candidate is the optimum by luck.
+        The variable `held` sits out the first round, broken if it is a chunk, so that no point is optimal by luck.
         """
         for number in range(_ROUNDS):
             self._level.spoiled, before = held, len(self.blocks)
@@ -151,7 +151,7 @@ class BlockFinder:
         return high if low == high else None
 
     def _close(self, group: list[int]) -> Step[None]:
-        """Record a block if it holds together at its end while the rest stays, and at its start while the rest moves."""
+        """Record a block if it holds together both when it alone has moved and when it alone has not."""
         block = Chunk(tuple(group), np.array([self.genes[group], self._end[group]]))
         trusted = self._closed_sizes[len(group)] >= _TRUSTED_AFTER
         members = self._rng.permutation(group)[: 1 if trusted else None]

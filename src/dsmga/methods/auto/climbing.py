@@ -9,7 +9,7 @@ import numpy as np
 
 from dsmga.archive import FAILED
 from dsmga.arrays import Genes, Ints
-from dsmga.methods.base import Step
+from dsmga.methods.base import Context, Step
 
 _RETRIES = 3
 
@@ -33,6 +33,10 @@ class Climb:
 def opposite(genes: Genes, sizes: Ints, rng: np.random.Generator) -> Genes:
     """Return a point with another choice for every variable that has one."""
     return ((genes + rng.integers(1, np.maximum(sizes, 2))) % sizes).astype(np.uint8)
+
+
+def climb_all(genes: Genes, context: Context, rng: np.random.Generator) -> Step[Climb]:
+    return climb(genes, rng.permutation(len(genes)).tolist(), context.sizes, context.width)
 
 
 def climb(genes: Genes, variables: Iterable[int], sizes: Ints, width: int) -> Step[Climb]:

@@ -9,7 +9,8 @@ import numpy as np
 
 from dsmga.arrays import Genes, Group, Ints
 from dsmga.messages import counted
-from dsmga.model.polynomial import Key, Polynomial
+from dsmga.methods.auto.learner import Learner
+from dsmga.model.polynomial import Key
 from dsmga.structure import Evidence, Link, Structure, Term
 from dsmga.structure.records import Schema
 
@@ -31,10 +32,8 @@ def maximal_sets(scopes: Iterable[Group]) -> tuple[Group, ...]:
     return tuple(sorted(kept))
 
 
-def model_structure(
-    model: Polynomial, blank: Structure, sizes: Ints, best: Genes, predicted: int, exact: bool, swept: bool
-) -> Structure:
-    """Describe a model that has `predicted` so many fresh points in a row, and has `swept` all variables at least once."""
+def model_structure(learner: Learner, exact: bool, blank: Structure, best: Genes) -> Structure:
+    model, sizes, predicted, swept = learner.model, learner.sizes, learner.streak, learner.finished_sweeps > 0
     terms = sorted(
         Term(tuple(one >> 8 for one in key), tuple(one & 255 for one in key), size) for key, size in model.terms.items()
     )

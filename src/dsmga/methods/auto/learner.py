@@ -1,7 +1,7 @@
 """Learn the exact sparse model of a score, by sweeping from the base point to other points."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, product
 
 import numpy as np
@@ -75,7 +75,7 @@ class Learner:
         haste = 3 * (self.sizes - 1).sum() / max(self.probe.tests, 1)
         return self._singles.missing + missing * price / (1 + float(haste) ** 2)
 
-    def measure_groups(self, groups: list[Group]) -> Step[None]:
+    def measure_groups(self, groups: Sequence[Group]) -> Step[None]:
         """Measure every term within groups that are believed in, and drop the belief once it does not pay."""
         misses = 0
         for group in groups:
