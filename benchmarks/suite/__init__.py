@@ -1,0 +1,1 @@
+"""Evaluations to the optimum on a suite of cases, beside the best published methods."""
