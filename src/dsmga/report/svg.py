@@ -35,7 +35,7 @@ def progress_chart(result: Result) -> Markup | None:
         return round(bottom - (bottom - top) * (min(max(score, low), high) - low) / (high - low), 1)
 
     samples = zip(progress.samples.tolist(), progress.sample_scores, strict=True)
-    steps = [(x(at), y(score)) for at, score in zip(progress.steps, progress.step_scores, strict=True)]
+    steps = [(x(at), y(score)) for at, score in zip(progress.steps.tolist(), progress.step_scores, strict=True)]
     scores = _ticks(low, high)
     counts = [count for count in _ticks(0, result.nfev) if count.is_integer()]
     return _picture(
