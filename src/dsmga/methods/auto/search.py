@@ -14,10 +14,14 @@ from dsmga.methods.auto.survey import favours_chunking
 from dsmga.methods.base import Context, Method, Search, Step
 from dsmga.methods.lockstep import Lockstep
 from dsmga.methods.noise_search import NoisySearch
-from dsmga.methods.pyramid import PyramidSearch
+from dsmga.methods.pyramid import AssistedSearch
+from dsmga.methods.pyramid.climbing import Climber
+from dsmga.methods.pyramid.moves import Solution
 from dsmga.methods.surrogate import SurrogateSearch, surrogate_share
 from dsmga.structure import Structure
 
+_PLATEAU = 0.6
+"""The share of variables without an effect from which they are tested in groups."""
 _SUSPICIOUS_ORDER = 6
 """Hierarchies have terms of every order, so one this large is worth a second survey."""
 _MIXING_BEFORE_CHUNKING = 30
@@ -45,7 +49,7 @@ class AutoSearch(Search):
         self._surrogate: SurrogateSearch | None = None
         self._chunking = Chunking(context, rng)
         self._modelling: Modelling | None = None
-        self._pyramid: PyramidSearch | None = None
+        self._pyramid: AssistedSearch | None = None
         self._surveys, self._chunked = 0, False
         self._mixed = 0
         """Evaluations that the pyramid has had."""
@@ -57,7 +61,7 @@ class AutoSearch(Search):
         if not self._discovery and (share := surrogate_share(context)):
             self._surrogate = SurrogateSearch(context, self.rng)
             yield from self._surrogate.steps(share)
-        top = yield from climb_all(self._best(), context, self.rng)
+        top = yield from self._climb()
         given = context.structure or context.blank
         members = [variable for group in given.groups for variable in group]
         if given.levels or 0 < len(members) == len(set(members)):
@@ -95,6 +99,18 @@ class AutoSearch(Search):
     def _best(self) -> Genes:
         return self.context.archive.row(self.context.archive.best or 0)
 
+    def _climb(self) -> Step[Climb]:
+        """Make one greedy pass. If it ends on a wide plateau, cross that first."""
+        context = self.context
+        top = yield from climb_all(self._best(), context, self.rng)
+        tied = [variable for variable in top.gains if not top.spread(variable)]
+        if len(tied) > _PLATEAU * len(top.gains):
+            solution = Solution(top.genes.copy(), top.score)
+            yield from Climber(context, self.rng).cross(solution, tied, context.width)
+            if solution.score > top.score:
+                top = yield from climb_all(solution.genes, context, self.rng)
+        return top
+
     def _chunk_if_advised(self, top: Climb) -> Step[None]:
         self._surveys += 1
         self._chunked |= bool(self._chunking.levels)
@@ -123,7 +139,7 @@ class AutoSearch(Search):
             start = yield from modelling.propose()
             yield start[np.newaxis]
         if self._pyramid is None:
-            self._pyramid = PyramidSearch(self.context, self.rng)
+            self._pyramid = AssistedSearch(self.context, self.rng)
             self._pyramid.suggest(group for level in self._chunking.levels for group in level)
             start = self._best()
         before, record = len(archive), archive.best_score
