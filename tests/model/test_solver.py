@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -49,7 +50,7 @@ def test_a_narrow_elimination_is_exact_over_the_variables_that_it_frees(seed):
 
 
 @given(seeds)
-def test_merging_two_points_finds_their_best_mix_of_unlinked_parts(seed):
+def test_a_merge_mixes_its_points_and_is_no_worse_than_any(seed):
     rng = np.random.default_rng(seed)
     model, _, points = random_model(rng)
     parents = rng.choice(points, 3)
@@ -76,6 +77,14 @@ def test_annealing_keeps_its_fields_equal_to_differences_of_predictions(seed):
             moved[variable] = choice
             gain = fields[variable][choice] - fields[variable][genes[variable]]
             assert abs(model.predict(moved) - model.predict(genes) - gain) < 1e-9
+
+
+@given(seeds)
+def test_a_tabu_walk_finds_what_enumeration_finds(seed):
+    rng = np.random.default_rng(seed)
+    model, sizes, points = random_model(rng, length=5)
+    best = finish(Annealer(model.terms, sizes, model.base, rng).walk(model.base, sweeps=2000))
+    assert model.predict(best) == pytest.approx(max(map(model.predict, points)))
 
 
 def test_annealing_and_merging_solve_a_spin_glass(monkeypatch):

@@ -1,34 +1,47 @@
-"""Simulated annealing on a sparse model, at no cost in evaluations."""
+"""Local search on a sparse model, at no cost in evaluations: simulated annealing, and tabu search."""
 
 from collections.abc import Generator, Mapping
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from dsmga.arrays import Floats, Genes, Ints
-from dsmga.kernels import RandomState, kernel, random_state, uniform
+from dsmga.kernels import RandomState, below, kernel, random_state, uniform
 from dsmga.model.polynomial import Key
 
 _WORK_BETWEEN_PAUSES = 30_000_000
 
 
+class Tables(NamedTuple):
+    """A model as flat arrays. Here a literal is its variable's offset plus its choice."""
+
+    variables: Ints
+    offsets: Ints
+    coefficients: Floats
+    term_starts: Ints
+    term_literals: Ints
+    literal_starts: Ints
+    literal_terms: Ints
+
+
 class Annealer:
     def __init__(self, terms: Mapping[Key, float], sizes: Ints, base: Genes, rng: np.random.Generator) -> None:
-        self._state = random_state(rng)
-        self._offsets = np.append(0, np.cumsum(sizes))
+        offsets = np.append(0, np.cumsum(sizes))
         packed = np.fromiter(chain.from_iterable(terms), np.int64)
         orders = np.fromiter(map(len, terms), np.int64)
-        # Here a literal is its place among all variables' choices.
-        literals = self._offsets[packed >> 8] + (packed & 255)
-        self._model = (
-            np.append(0, np.cumsum(orders)),
-            literals,
-            np.fromiter(terms.values(), np.float64),
-            np.append(0, np.cumsum(np.bincount(literals, minlength=self._offsets[-1]))),
-            np.repeat(np.arange(len(orders)), orders)[np.argsort(literals, kind="stable")],
+        literals = offsets[packed >> 8] + (packed & 255)
+        self._tables = Tables(
+            variables=np.unique(packed >> 8),
+            offsets=offsets,
+            coefficients=np.fromiter(terms.values(), np.float64),
+            term_starts=np.append(0, np.cumsum(orders)),
+            term_literals=literals,
+            literal_starts=np.append(0, np.cumsum(np.bincount(literals, minlength=offsets[-1]))),
+            literal_terms=np.repeat(np.arange(len(orders)), orders)[np.argsort(literals, kind="stable")],
         )
-        self._base, self._variables = base, np.unique(packed >> 8)
-        self.sweep_work = int(4 * len(self._variables) + len(literals) // 2)
+        self._base, self._state = base, random_state(rng)
+        self.sweep_work = int(4 * len(self._tables.variables) + len(literals) // 2)
         """The rough cost of one sweep, in inner steps."""
         self._hot, self._cold = self._temperature_range()
 
@@ -41,15 +54,29 @@ class Annealer:
             yield
         return genes
 
+    def walk(self, genes: Genes, sweeps: int) -> Generator[None, None, Genes]:
+        """Return the best point of a tabu walk that costs about as much as `sweeps`.
+
+        It finds narrow optima among many that are nearly as good, where annealing freezes at random.
+        """
+        tables, genes = self._tables, genes.copy()
+        step_work = int(tables.offsets[-1]) + 4 * len(tables.term_literals) // len(tables.variables)
+        best, height, work = genes.copy(), 0.0, sweeps * self.sweep_work
+        for done in range(0, work, _WORK_BETWEEN_PAUSES):
+            steps = min(work - done, _WORK_BETWEEN_PAUSES) // step_work
+            height = tabu(genes, best, height, steps, tables, self._state)
+            yield
+        return best
+
     def sweep(self, genes: Genes, temperatures: Floats) -> Floats:
-        return metropolis(genes, temperatures, self._variables, self._offsets, *self._model, self._state)
+        return metropolis(genes, temperatures, self._tables, self._state)
 
     def _temperature_range(self) -> tuple[float, float]:
         """Span the losses that single moves cause at a local optimum, and the model's small coefficients."""
-        genes = self._base.copy()
+        genes, offsets = self._base.copy(), self._tables.offsets
         fields = self.sweep(genes, np.zeros(8))
-        losses = np.repeat(fields[self._offsets[:-1] + genes], np.diff(self._offsets)) - fields
-        coefficients = np.abs(self._model[2])
+        losses = np.repeat(fields[offsets[:-1] + genes], np.diff(offsets)) - fields
+        coefficients = np.abs(self._tables.coefficients)
         losses = losses[losses > 1e-3 * coefficients.min()]
         losses = losses if len(losses) else coefficients
         small = min(np.quantile(losses, 0.1), np.quantile(coefficients, 0.25))
@@ -57,51 +84,76 @@ class Annealer:
 
 
 @kernel
-def metropolis(
-    genes: Genes,
-    temperatures: Floats,
-    variables: Ints,
-    offsets: Ints,
-    term_starts: Ints,
-    term_literals: Ints,
-    coefficients: Floats,
-    literal_starts: Ints,
-    literal_terms: Ints,
-    state: RandomState,
-) -> Floats:
+def metropolis(genes: Genes, temperatures: Floats, tables: Tables, state: RandomState) -> Floats:
     """Sweep once per temperature, in place. Return each literal's field: what its terms would add if it held."""
-    holds = np.zeros(offsets[-1], np.int64)
-    for variable in range(len(genes)):
-        holds[offsets[variable] + genes[variable]] = 1
-    missing = np.zeros(len(coefficients), np.int64)
-    fields = np.zeros(offsets[-1])
-    for term in range(len(coefficients)):
-        for at in range(term_starts[term], term_starts[term + 1]):
-            missing[term] += 1 - holds[term_literals[at]]
-        for at in range(term_starts[term], term_starts[term + 1]):
-            if missing[term] == 1 - holds[term_literals[at]]:
-                fields[term_literals[at]] += coefficients[term]
-
+    holds, missing, fields = _prepare(genes, tables)
+    offsets = tables.offsets
     for temperature in temperatures:
-        for variable in variables:
-            size = offsets[variable + 1] - offsets[variable]
-            choice = (
-                1 - genes[variable] if size == 2 else (genes[variable] + 1 + int(uniform(state) * (size - 1))) % size
-            )
-            old, new = offsets[variable] + genes[variable], offsets[variable] + choice
-            loss = fields[old] - fields[new]
-            if loss > 0 and (loss > 12 * temperature or uniform(state) > np.exp(-loss / temperature)):
-                continue
-            genes[variable] = choice
-            for changed, sign in ((old, -1), (new, 1)):
-                holds[changed] += sign
-                for index in range(literal_starts[changed], literal_starts[changed + 1]):
-                    term = literal_terms[index]
-                    others_missing = missing[term] - (sign > 0)
-                    missing[term] -= sign
-                    if others_missing <= 1:
-                        for at in range(term_starts[term], term_starts[term + 1]):
-                            other = term_literals[at]
-                            if other != changed and others_missing == 1 - holds[other]:
-                                fields[other] += sign * coefficients[term]
+        for variable in tables.variables:
+            size, gene = offsets[variable + 1] - offsets[variable], genes[variable]
+            choice = 1 - gene if size == 2 else (gene + 1 + below(state, size - 1)) % size
+            loss = fields[offsets[variable] + gene] - fields[offsets[variable] + choice]
+            if loss <= 0 or (loss < 12 * temperature and uniform(state) < np.exp(-loss / temperature)):
+                _move(offsets[variable] + gene, offsets[variable] + choice, holds, missing, fields, tables)
+                genes[variable] = choice
     return fields
+
+
+@kernel
+def tabu(genes: Genes, best: Genes, height: float, steps: int, tables: Tables, state: RandomState) -> float:
+    """Always make the best move of a variable that has not just moved, in place, and keep `best` up to date.
+
+    `height` is the score of `genes` less that of `best`, and its new value is returned.
+    """
+    holds, missing, fields = _prepare(genes, tables)
+    offsets, free_from = tables.offsets, np.zeros(len(genes), np.int64)
+    for step in range(steps):
+        mover, target, top, ties = -1, -1, -np.inf, 0
+        for variable in tables.variables:
+            for other in range(offsets[variable], offsets[variable + 1]):
+                gain = fields[other] - fields[offsets[variable] + genes[variable]]
+                if gain >= top and not holds[other] and (step >= free_from[variable] or height + gain > 0):
+                    ties = 1 if gain > top else ties + 1
+                    if ties == 1 or below(state, ties) == 0:
+                        mover, target, top = variable, other, gain
+        if mover >= 0:
+            _move(offsets[mover] + genes[mover], target, holds, missing, fields, tables)
+            genes[mover] = target - offsets[mover]
+            free_from[mover] = step + 3 + below(state, 4 + len(tables.variables) // 5)
+            height += top
+        if height > 0:
+            height = 0.0
+            for variable in tables.variables:
+                best[variable] = genes[variable]
+    return height
+
+
+@kernel
+def _prepare(genes: Genes, tables: Tables) -> tuple[Ints, Ints, Floats]:
+    """Return which literals hold, how many of each term's do not, and each literal's field."""
+    holds = np.zeros(tables.offsets[-1], np.int64)
+    for variable in range(len(genes)):
+        holds[tables.offsets[variable] + genes[variable]] = 1
+    missing, fields = np.zeros(len(tables.coefficients), np.int64), np.zeros(len(holds))
+    for term in range(len(missing)):
+        for at in range(tables.term_starts[term], tables.term_starts[term + 1]):
+            missing[term] += 1 - holds[tables.term_literals[at]]
+        for at in range(tables.term_starts[term], tables.term_starts[term + 1]):
+            if missing[term] == 1 - holds[tables.term_literals[at]]:
+                fields[tables.term_literals[at]] += tables.coefficients[term]
+    return holds, missing, fields
+
+
+@kernel
+def _move(old: int, new: int, holds: Ints, missing: Ints, fields: Floats, tables: Tables) -> None:
+    for changed, sign in ((old, -1), (new, 1)):
+        holds[changed] += sign
+        for index in range(tables.literal_starts[changed], tables.literal_starts[changed + 1]):
+            term = tables.literal_terms[index]
+            others_missing = missing[term] - (sign > 0)
+            missing[term] -= sign
+            if others_missing <= 1:
+                for at in range(tables.term_starts[term], tables.term_starts[term + 1]):
+                    other = tables.term_literals[at]
+                    if other != changed and others_missing == 1 - holds[other]:
+                        fields[other] += sign * tables.coefficients[term]

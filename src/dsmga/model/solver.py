@@ -16,7 +16,12 @@ _WIDEST_TABLE = 1 << 20
 _LONGEST_RUN = 1_500_000_000
 _MOST_WORK = 20_000_000_000
 _AGREEING_RUNS = 6
+_QUIET_ROUNDS = 13
+_MOST_SWEEPS = 15_000
 _RUNS_MERGED = 7
+_QUICK_ROUNDS = 3
+_TABU_UP_TO = 300
+"""Variables. A tabu step looks at all of them."""
 
 
 class Solver:
@@ -31,12 +36,14 @@ class Solver:
         """How many independent runs came to the best value."""
         self._model, self._sizes, self._rng, self._tolerance = model, sizes, rng, tolerance
         self._annealer: Annealer | None = None
-        self._work = 0
+        self._work = self._improved_at = 0
         self._runs: list[Genes] = []
 
     @property
     def settled(self) -> bool:
-        return self.proven or self.agreeing >= _AGREEING_RUNS or self._work > _MOST_WORK
+        quiet = self.rounds - self._improved_at
+        patience = _QUIET_ROUNDS * (1 if self.agreeing >= _AGREEING_RUNS else 2)
+        return self.proven or quiet >= patience or self._work > _MOST_WORK
 
     def improve(self) -> Generator[None, None, Genes]:
         """Run one round and return `best`. Yields about once a second at the least."""
@@ -49,16 +56,18 @@ class Solver:
                 return self.best
             self._annealer = Annealer(terms, self._sizes, self._model.base, self._rng)
 
-        sweeps = int(min(200 * 1.3 ** min(self.rounds, 60), _LONGEST_RUN // self._annealer.sweep_work + 10))
+        sweeps = int(min(200 * 1.3 ** min(self.rounds, 60), _MOST_SWEEPS, _LONGEST_RUN // self._annealer.sweep_work + 10))
         self.rounds += 1
         self._work += sweeps * self._annealer.sweep_work
         rival = yield from self._annealer.run(sweeps, heat=(1.0, 1.0, 3.0)[self.rounds % 3])
+        if self.rounds > _QUICK_ROUNDS and len(self._sizes) <= _TABU_UP_TO:
+            rival = yield from self._annealer.walk(rival, sweeps)
         record = self._model.predict(self.best)
         self._runs = sorted([rival, *self._runs[: _RUNS_MERGED - 1]], key=self._model.predict, reverse=True)
         points = sorted([self.best, *self._runs], key=self._model.predict, reverse=True)
         merged = yield from merge(terms, np.array(points), self._rng)
         self._runs = self._runs[1:] if len(self._runs) == _RUNS_MERGED and self.rounds % 2 else self._runs
         if self._model.predict(merged) > record + self._tolerance:
-            self.best, self.agreeing = merged, 0
+            self.best, self.agreeing, self._improved_at = merged, 0, self.rounds
         self.agreeing += self._model.predict(rival) >= self._model.predict(self.best) - self._tolerance
         return self.best
