@@ -48,6 +48,11 @@ def test_the_space_of_an_ioh_problem_may_be_omitted():
     problem = ioh.get_problem(1, 1, 16, ioh.ProblemClass.PBO)
     result = dsmga.maximize(problem, target=16, rng=0)
     assert (result.fun, result.nfev) == (16, problem.state.evaluations)
+    for space in 15, {"a": [0, 1]}:
+        with pytest.raises(ValueError, match="has 16 bits"):
+            dsmga.maximize(problem, space)
+    with pytest.raises(ValueError, match="not bits"):
+        dsmga.minimize(ioh.get_problem(1, 1, 5, ioh.ProblemClass.BBOB))
 
 
 @pytest.mark.parametrize("batch_size", [1, 5])

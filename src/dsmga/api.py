@@ -166,6 +166,17 @@ def _structure_of(result: Result) -> Structure:
 def _space_of(f: Objective, space: SpaceLike | None) -> Space:
     if not callable(f):
         raise TypeError(f"The objective is {f!r:.80}. Pass a function that scores a candidate, and then the space.")
-    if space is None and (space := getattr(getattr(f, "meta_data", None), "n_variables", None)) is None:
+    if (bits := getattr(getattr(f, "meta_data", None), "n_variables", None)) is not None:
+        _check_ioh_problem(f, bits, space)
+        return Space(bits)
+    if space is None:
         raise TypeError("The space is missing. After the objective, pass a number of bits or a dict of choices.")
     return Space(space)
+
+
+def _check_ioh_problem(problem: Any, bits: int, space: SpaceLike | None) -> None:
+    """IOHexperimenter answers a candidate that does not fit with NaN or a number, never with an error."""
+    if space is not None and space != bits:
+        raise ValueError(f"The space is {space!r:.80}, but this problem has {bits} bits. Leave the space out.")
+    if hasattr(problem, "bounds") and ({*problem.bounds.lb}, {*problem.bounds.ub}) != ({0}, {1}):
+        raise ValueError("This problem's variables are not bits. Pass a binary one, such as those of ioh's PBO suite.")
