@@ -82,8 +82,9 @@ class Survey:
         """Fit the likely links together, and measure each pair again with the others' share of the scores taken out."""
         sizes, count = self._context.sizes, len(self.rows)
         pairs = [(a, b) for a, b in np.argwhere(np.triu(beyond_chance(matrix))).tolist()]
+        pairs = sorted(pairs, key=matrix.item, reverse=True)[: _MOST_FITTED_CELLS // count]
         terms = term_count(sizes) + sum((sizes[a] - 1) * (sizes[b] - 1) for a, b in pairs)
-        if not pairs or 2 * terms > count or len(pairs) * count > _MOST_FITTED_CELLS:
+        if not pairs or 2 * terms > count:
             return
         fit = Fit(self.rows, self._scores, pairs, tolerance=1e-5)
         error = max(self._error(fit.residuals) * (count / (count - terms)) ** 0.5, least_error)
