@@ -5,15 +5,15 @@ import math
 import numpy as np
 from scipy.special import erfcx
 
-from dsmga.arrays import Floats, Genes, Ints
+from dsmga.arrays import Genes, Ints
 from dsmga.methods.pyramid.planes import Plane
 
 _DOUBT = 1.2
 """The prior deviation of a coefficient whose mean is 1 or -1."""
 _BLUR = 0.01
 """Room for error, so that a contradiction cannot collapse the belief."""
-_DARING = 0.5
-"""A draw's deviation as a share of the belief's. In many dimensions, full draws explore too much."""
+_LEAST_DARING, _MOST_DARING = 0.5, 4.0
+"""A draw's deviation as a multiple of the belief's. It rises while draws lead to candidates that were seen before."""
 _SURE = 4.0
 """Deviations beyond which an outcome teaches nothing."""
 
@@ -31,10 +31,15 @@ class Boundary:
         self._root = np.eye(len(self._mean)) * _DOUBT
         """The covariance is this times its transpose."""
         self._root[-1, -1] = math.sqrt(len(gains))
+        self._daring, self._seen = _LEAST_DARING, set[bytes]()
 
     def observe(self, genes: Genes, inside: bool) -> None:
+        self._daring *= 1.2 if genes.tobytes() in self._seen else 0.9
+        self._daring = min(max(self._daring, _LEAST_DARING), _MOST_DARING)
+        self._seen.add(genes.tobytes())
         features = np.append(genes[self._variables] == self._values, True) * (1.0 if inside else -1.0)
-        direction = features @ self._root
+        # Not `@`: BLAS would start threads, which are slow at this size and change the rounding.
+        direction = np.einsum("i,ij", features, self._root)
         spread = direction @ direction
         scale = math.sqrt(spread + _BLUR**2)
         margin = features @ self._mean / scale
@@ -42,13 +47,13 @@ class Boundary:
             return
         pull = math.sqrt(2 / math.pi) / erfcx(-margin / math.sqrt(2))
         shrink = min(pull * (pull + margin), 1.0) * spread / scale**2
-        along = self._root @ direction
+        along = np.einsum("ij,j", self._root, direction)
         self._mean += along * (pull / scale)
         self._root -= np.outer(along * ((1 - math.sqrt(1 - shrink)) / spread), direction)
 
     def draw(self, rng: np.random.Generator) -> Plane:
         """Return a plausible slack: positive inside the boundary."""
-        coefficients: Floats = self._mean + _DARING * self._root @ rng.standard_normal(len(self._mean))
+        coefficients = self._mean + np.einsum("ij,j", self._root, rng.normal(0, self._daring, len(self._mean)))
         table = np.zeros(self._shape)
         table[self._variables, self._values] = coefficients[:-1]
         return Plane(coefficients[-1], table)

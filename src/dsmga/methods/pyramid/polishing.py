@@ -1,15 +1,20 @@
 """Search around the best solution, by combining the changes that harm it least."""
 
+import itertools
+import math
+from collections.abc import Iterable
+
 import numpy as np
 
 from dsmga.archive import FAILED
-from dsmga.arrays import Genes, Ints
+from dsmga.arrays import Genes, Group, Ints
 from dsmga.methods.base import Context, Step
 from dsmga.methods.pyramid.climbing import Climber
 from dsmga.methods.pyramid.moves import Solution, other_choices, survey, take_best
 
 _LEAST_SHARE = 0.05
 """Evaluations for polishing, for each one spent elsewhere, where jumps never gain. Up to 1 more where they do."""
+_MOST_SETTINGS = 64
 _MOST_CHANGES = 8
 _TAIL = 0.7
 """A jump has more than k changes with chance k ** (-1 / _TAIL), as in the fast GA of Doerr et al. (2017)."""
@@ -32,6 +37,16 @@ class Polisher:
             jumped = yield from self._polish(best)
             self._success = 0.7 * self._success + 0.3 if jumped else 0.97 * self._success
             self._credit = min(self._credit, len(best.genes)) - (len(archive) - before)
+
+    def exhaust(self, best: Solution, groups: Iterable[Group]) -> Step[None]:
+        """Try every setting of each small group in turn. Mixing alone must wait until a climb hits the right one."""
+        for group in groups:
+            sizes = self._context.sizes[list(group)].tolist()
+            if math.prod(sizes) <= _MOST_SETTINGS:
+                rows = best.genes[None].repeat(math.prod(sizes), axis=0)
+                rows[:, group] = list(np.ndindex(*sizes))
+                scores = yield rows
+                best.offer(rows[scores.argmax()], scores.max().item())
 
     def _polish(self, solution: Solution) -> Step[bool]:
         """Go on until a round of jumps brings nothing; return whether any jump gained."""
@@ -56,11 +71,12 @@ class Polisher:
     def _jump(self, solution: Solution, tied: Ints, harmful: Ints, target: Genes) -> Step[None]:
         """Make as many trials as there are variables, or stop at the first gain. `harmful` is mildest first."""
         width, toggles = self._context.width, solution.genes ^ target
+        mildest = (harmful[:length] for length in range(2, 1 + min(len(harmful), _MOST_CHANGES)))
+        jumps = itertools.chain(mildest, (self._draw(tied, harmful) for _ in itertools.count()))
         for _ in range(0, len(tied) + len(harmful), width):
             base = Solution(solution.genes, solution.score)
             rows = base.genes[None].repeat(width, axis=0)
-            for row in rows:
-                where = self._draw(tied, harmful)
+            for row, where in zip(rows, jumps, strict=False):
                 row[where] = np.where(row[where] == target[where], target[where] ^ toggles[where], target[where])
             yield from take_best(solution, base, rows, (yield rows))
             if solution.score > base.score:

@@ -64,6 +64,8 @@ class PyramidSearch(Search):
     def run(self) -> Step[str]:
         archive = self.context.archive
         yield from self.iterate(self.context.x0 if archive.best is None else archive.row(archive.best))
+        if self.context.structure is not None and self._elite.score > FAILED:
+            yield from self._polisher.exhaust(self._elite, self.context.structure.groups)
         while not (self.context.until_converged and (message := self.converged())):
             yield from self.iterate()
         return message

@@ -1,0 +1,91 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import linkage, to_tree
+from scipy.spatial.distance import squareform
+from scipy.stats import entropy
+
+from dsmga.methods.pyramid import tree
+from dsmga.methods.pyramid.columns import Columns
+from dsmga.methods.pyramid.mixing import _propose
+
+
+def built(rows, seed=0):
+    """Return the masks and the number of heartbeats."""
+    step, beats = tree.linkage_tree(rows, np.random.default_rng(seed)), 0
+    try:
+        while True:
+            assert len(next(step)) == 0
+            beats += 1
+    except StopIteration as end:
+        return end.value, beats
+
+
+def as_sets(masks):
+    return [frozenset(masks.members[start:end].tolist()) for start, end in masks.spans]
+
+
+def joint_entropy(*columns):
+    return entropy(list(Counter(zip(*columns, strict=True)).values()))
+
+
+@given(st.integers(0, 999), st.integers(1, 140), st.sampled_from([1, 2, 3, 256]))
+def test_information_agrees_with_counting(seed, size, choices):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers([2, 2, choices, choices, 2], size=(size, 5)).astype(np.uint8)
+    columns = Columns.of(rows)
+    joint = np.array([[joint_entropy(a, b) for b in rows.T] for a in rows.T])
+    shared = joint.diagonal() + joint.diagonal()[:, None] - joint
+    assert columns.information(columns.kinds, columns.kinds, normalised=False) == pytest.approx(shared, abs=1e-5)
+    share = np.divide(shared, joint, out=np.zeros_like(joint), where=joint > 0)
+    assert columns.information(columns.kinds, columns.kinds, normalised=True) == pytest.approx(share, abs=1e-5)
+
+
+@given(st.integers(0, 999), st.integers(2, 20))
+def test_the_tree_is_that_of_scipys_average_linkage(seed, length):
+    rng = np.random.default_rng(seed)
+    similarity = squareform(rng.random(length * (length - 1) // 2))
+    every = np.arange(length)
+    masks = tree.Masks(*tree._cluster(similarity.astype(np.float32), np.ones(length, np.int64), every, every))
+    nodes = to_tree(linkage(1 - squareform(similarity), "average"), rd=True)[1]
+    assert set(as_sets(masks)) == {frozenset(node.pre_order()) for node in nodes}
+    for mask, conditions in zip(as_sets(masks)[:-1], masks.conditions, strict=False):
+        closeness = np.where(np.isin(every, list(mask)), 0, similarity[list(mask)].mean(axis=0))
+        assert conditions[conditions >= 0].tolist() == np.flatnonzero(closeness > 0.8 * closeness.max())[:8].tolist()
+
+
+def test_variables_that_always_move_together_are_never_split():
+    base = np.random.default_rng(0).integers(2, size=(30, 3), dtype=np.uint8)
+    masks, _ = built(np.column_stack([base, 1 - base[:, 0], 7 * base[:, 0]]))
+    assert {0, 3, 4} in as_sets(masks)
+    assert all({0, 3, 4} <= mask or not {0, 3, 4} & mask for mask in as_sets(masks))
+
+
+def test_many_variables_are_clustered_in_parts_that_keep_their_blocks(monkeypatch):
+    monkeypatch.setattr(tree, "DENSE_UP_TO", 16)
+    rng = np.random.default_rng(0)
+    order = rng.permutation(120)
+    rows = np.empty((200, 120), np.uint8)
+    rows[:, order] = rng.integers(2, size=(200, 30)).repeat(4, axis=1) ^ (rng.random((200, 120)) < 0.05)
+    masks, beats = built(rows)
+    assert beats > 1 and max(map(len, as_sets(masks))) <= 16
+    assert {frozenset(block) for block in order.reshape(-1, 4).tolist()} <= set(as_sets(masks))
+
+
+@given(st.integers(0, 999))
+def test_a_proposal_copies_one_mask_from_a_donor_that_differs_and_meets_its_conditions(seed):
+    rng = np.random.default_rng(seed)
+    genes, *donors = rng.integers(2, size=(5, 6), dtype=np.uint8)
+    visited, rows = rng.random(6) < 0.5, np.empty((1, 6), np.uint8)
+    expected = [
+        [*donor[:2], *genes[2:]]
+        for donor in donors
+        if (donor[:2] != genes[:2]).any() and not (visited & (donor != genes))[[3, 4]].any()
+    ]
+    plan, state = np.array([[0, 2, 3, 4, -1]]), np.array([seed], np.uint64)
+    done, count = _propose(genes, np.array(donors), np.arange(6), plan, 0, visited, state, rows)
+    assert (done, count) == (1, bool(expected)) and visited[:2].all()
+    assert not count or rows[0].tolist() in expected
