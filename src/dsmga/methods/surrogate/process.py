@@ -6,8 +6,11 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from dsmga.arrays import Floats, Genes
-from dsmga.methods.surrogate.similarity import P, Features, Metric
+from dsmga.methods.surrogate.similarity import Features, Metric
 
+_PRIOR_SPREAD = 1.5
+"""The standard deviation of a weight's logarithm."""
+_STEP = 0.3
 _LEAST_NUGGET = 1e-6
 """It keeps the covariance positive definite in floating point."""
 
@@ -16,7 +19,7 @@ class Relevance:
     """The metric's weights, and the nugget: the noise's variance beside the signal's. All have log-normal priors."""
 
     def __init__(self, metric: Metric, noisy: bool) -> None:
-        self._prior = np.append(np.log(metric.typical_weights), -2.0 if noisy else P["nug"])
+        self._prior = np.append(np.log(metric.typical_weights), -2.0 if noisy else -5.0)
         self._logs = self._prior.copy()
         self._squares = np.zeros(len(self._logs))
         self._steps = 0
@@ -30,34 +33,33 @@ class Relevance:
         return math.exp(self._logs[-1])
 
     def ascend(self, features: Features, values: Floats, counts: Floats) -> None:
-        """Take one RMSProp step up the posterior density, with the signal's mean and variance profiled out."""
+        """Take one RMSProp step up the posterior density, with the signal's variance profiled out."""
         weights, nuggets = self.weights, self.nugget / counts
         similarity = features.similarity(weights)
         whitener = _whitener(similarity, nuggets)
-        inverse, centred = whitener.T @ whitener, values - _level(whitener, values)
-        alpha = inverse @ centred
-        slope = 0.5 * (np.outer(alpha, alpha) * len(values) / max(float(alpha @ centred), 1e-12) - inverse)
+        inverse = whitener.T @ whitener
+        alpha = inverse @ values
+        slope = 0.5 * (np.outer(alpha, alpha) * len(values) / max(float(alpha @ values), 1e-12) - inverse)
         gradient = np.append(-weights * features.pair_sums(slope * similarity), np.diagonal(slope) @ nuggets)
-        gradient -= (self._logs - self._prior) / P["spread"] ** 2
+        gradient -= (self._logs - self._prior) / _PRIOR_SPREAD**2
         self._steps += 1
         self._squares = 0.9 * self._squares + 0.1 * gradient**2
-        self._logs += P["rate"] * gradient / np.sqrt(self._squares / (1 - 0.9**self._steps) + P.get("eps", 0.25))
+        self._logs += _STEP * gradient / np.sqrt(self._squares / (1 - 0.9**self._steps) + 0.25)
 
 
 class Posterior:
-    """Predicts from candidates with known values. `similarities` has one column per candidate to predict."""
+    """Predicts from known values, whose mean is 0. `similarities` has one column per candidate to predict."""
 
     def __init__(self, rows: Genes, similarity: Floats, values: Floats, nuggets: Floats) -> None:
         self.rows = rows
         self._whitener = _whitener(similarity, nuggets)
-        self._level = _level(self._whitener, values)
-        self._whitened = self._whitener @ (values - self._level)
-        self._variance = max(float(self._whitened @ self._whitened) / len(values), 1e-12)
-        self._alpha = self._whitened @ self._whitener
+        whitened = self._whitener @ values
+        self._variance = max(float(whitened @ whitened) / len(values), 1e-12)
+        self._alpha = whitened @ self._whitener
         self._nugget = float(nuggets.max())
 
     def means(self, similarities: Floats) -> Floats:
-        return self._level + self._alpha @ similarities
+        return self._alpha @ similarities
 
     def deviations(self, similarities: Floats) -> Floats:
         projected = self._whitener @ similarities
@@ -77,11 +79,3 @@ def _whitener(similarity: Floats, nuggets: Floats) -> Floats:
     """Return the inverse of the covariance's Cholesky factor."""
     factor, _ = dpotrf(similarity + np.diag(nuggets + _LEAST_NUGGET), lower=True, overwrite_a=True)
     return dtrtri(factor, lower=True, overwrite_c=True)[0]
-
-
-def _level(whitener: Floats, values: Floats) -> float:
-    """Return the most likely constant mean."""
-    if P.get("plain"):
-        return float(values.mean())
-    ones = whitener.sum(axis=1)
-    return float(ones @ (whitener @ values) / (ones @ ones))

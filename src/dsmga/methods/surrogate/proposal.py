@@ -9,11 +9,15 @@ from dsmga.arrays import Floats, Genes, Ints
 from dsmga.methods.base import Context
 from dsmga.methods.explaining.surroundings import flipped
 from dsmga.methods.surrogate.process import Posterior
-from dsmga.methods.surrogate.similarity import P, Metric
+from dsmga.methods.surrogate.similarity import Metric
 
 _SCREENED_MOVES = 2_048
 _CLIMBED_MOVES = 192
-_MOST_STEPS = 6
+_MOST_STEPS = 10
+_RECENT = 30
+_NEGLECTED_FIRST = 0.7
+"""The chance that a climb must start with a move that no recent candidate has made. Left to itself, the process
+grows sure that some moves do harm, and then only shuffles idle variables."""
 
 
 def log_expected_improvement(gains: Floats, deviations: Floats) -> Floats:
@@ -43,13 +47,16 @@ class Proposer:
         surplus = np.pad(metric.counts(start[None]) - metric.counts(posterior.rows), ((0, 0), (0, 1)))
         weights = np.append(self._weights[2 * len(start) :], 0.0)
         genes, best = start, -math.inf
-        for _ in range(P.get("steps", _MOST_STEPS)):
+        neglected = (posterior.rows[-_RECENT:, variables] != choices).all(axis=0)
+        for _ in range(_MOST_STEPS):
             change = (weights * (2 * surplus - 1))[:, left] - (weights * (2 * surplus + 1))[:, taken]
             moved = similarities[:, None] * factors * np.exp(np.minimum(change, 100))
             values = log_expected_improvement(posterior.means(moved) - record, posterior.deviations(moved))
             values[genes[variables] != start[variables]] = -math.inf
             # Untried moves tie, and the moves are in random order.
             rising = np.argsort(-values.round(9), kind="stable")[: np.count_nonzero(values > best)]
+            if genes is start and self._rng.random() < _NEGLECTED_FIRST:
+                rising = rising[np.argsort(~neglected[rising], kind="stable")]
             for move in rising.tolist():
                 if self._is_open(candidate := flipped(genes, [(variables[move], choices[move])])):
                     genes, best, similarities = candidate, values[move], moved[:, move]

@@ -10,13 +10,14 @@ from dsmga.methods.base import Context, Search, Step
 from dsmga.methods.blas import one_thread
 from dsmga.methods.sampling import near_the_best, random_rows
 from dsmga.methods.surrogate.process import Posterior, Relevance
-from dsmga.methods.surrogate.similarity import P, Features, Metric
 from dsmga.methods.surrogate.proposal import Proposer
+from dsmga.methods.surrogate.similarity import Features, Metric
 from dsmga.structure import Structure
 
 WINDOW = 160
 """The most candidates in one fit, whose cost grows with the cube of their number."""
 
+_RANDOM_OPENING = 6
 _FRUITLESS_ROUNDS = 50
 _PATIENCE = 200
 
@@ -30,6 +31,7 @@ class SurrogateSearch(Search):
         self._relevance = Relevance(self._metric, context.noise > 0)
         self._fitted_to = 0
         self._owed = 0.0
+        """Gradient steps: three for each new evaluation, and fewer as the window fills."""
         self._rows: dict[int, Genes] = {}
         self.favourite: Genes | None = None
         """The known candidate that the process rates highest. Under noise it need not have the best score."""
@@ -52,7 +54,7 @@ class SurrogateSearch(Search):
             yield context.x0[None]
         while (before := len(archive)) < until and fruitless < _FRUITLESS_ROUNDS:
             count = min(context.width, until - before)
-            ready = archive.best is not None and archive.distinct >= P.get("init", 6) and not fruitless
+            ready = archive.best is not None and archive.distinct >= _RANDOM_OPENING and not fruitless
             rows = self._proposals(count) if ready else []
             yield np.array(rows + [self._sample(fruitless) for _ in range(count - len(rows))])
             fruitless = 0 if len(archive) > before else fruitless + 1
@@ -62,11 +64,9 @@ class SurrogateSearch(Search):
         return self.context.blank
 
     def _sample(self, fruitless: int) -> Genes:
-        context = self.context
-        # A baseline is worth more than random points, and a random point in a huge space teaches little.
-        if fruitless % 2 or P.get("near") and context.x0 is not None:
-            return near_the_best(context, self.rng)
-        return random_rows(context, self.rng, 1)[0]
+        if fruitless % 2:
+            return near_the_best(self.context, self.rng)
+        return random_rows(self.context, self.rng, 1)[0]
 
     @one_thread()
     def _proposals(self, count: int) -> list[Genes]:
@@ -75,9 +75,7 @@ class SurrogateSearch(Search):
         if (values := _warped(scores, context.noise)) is None:
             return []
         features = Features(self._metric, rows)
-        self._owed += min(8, len(context.archive) - self._fitted_to) * min(
-            P.get("grad", 3), P.get("gradn", 120) / len(rows)
-        )
+        self._owed += min(8, len(context.archive) - self._fitted_to) * min(3, 120 / len(rows))
         self._fitted_to = len(context.archive)
         while self._owed >= 1:
             relevance.ascend(features, values, counts)
@@ -96,13 +94,11 @@ class SurrogateSearch(Search):
         archive = self.context.archive
         scores = archive.scores
         chosen = np.arange(len(scores))
-        W = P.get("window", WINDOW)
-        if len(scores) > W:
-            older = scores[: -W // 2]
-            chosen = np.append(np.sort(np.argsort(-older, kind="stable")[: W // 2]), chosen[len(older) :])
-        self._rows = {
-            index: self._rows[index] if index in self._rows else archive.row(index) for index in chosen.tolist()
-        }
+        if len(scores) > WINDOW:
+            older = scores[: -WINDOW // 2]
+            chosen = np.append(np.sort(np.argsort(-older, kind="stable")[: WINDOW // 2]), chosen[len(older) :])
+        kept = self._rows
+        self._rows = {index: kept[index] if index in kept else archive.row(index) for index in chosen.tolist()}
         rows = np.array(list(self._rows.values()))
         _, firsts = np.unique(np.array(archive.keys(rows), object), return_index=True)
         rows, chosen = rows[np.sort(firsts)], chosen[np.sort(firsts)]
@@ -122,8 +118,7 @@ def _warped(scores: Floats, noise: float) -> Floats | None:
     if not scored.any():
         return None
     gaps = scores.max() / 2 - scores / 2  # Halves cannot overflow.
-    if not (positive := gaps[scored & (gaps > 0)]).size:
-        return None if scored.all() else scored.astype(float)
-    gaps[~scored] = positive.max()
-    values = -np.log(gaps / 2 + (np.quantile(positive, P.get("q", 0.5)) + noise) / 2)
+    values = scored.astype(float)
+    if (positive := gaps[scored & (gaps > 0)] / 2).size:
+        values = -np.log(np.minimum(gaps / 2, positive.max()) + np.median(positive) + noise / 2)
     return (values - values.mean()) / values.std() if values.std() else None

@@ -14,7 +14,8 @@ import numpy as np
 
 from dsmga.arrays import Floats, Genes, Ints
 
-P = dict(total=1.0, spread=2.0, rate=0.3, census=0.01, steps=6, nug=-5.0, ordinal=0.5)
+_TYPICAL_TOTALS = 1.0, 0.5, 0.005
+"""The prior's weights for each kind of part, shared out among the variables."""
 _THRESHOLDS = 8
 """A long list of choices is measured in this many steps."""
 _LEAST_MEMBERS = 4
@@ -36,8 +37,8 @@ class Metric:
                 self._first_count[family] = len(members)
                 members += [len(family)] * int(sizes[family[0]])
         self._counted = len(members)
-        own = np.repeat([P["total"], P["total"] * P["ordinal"]], len(sizes)) / len(sizes)
-        self.typical_weights = np.append(own, P["census"] / np.array(members, float))
+        own = np.repeat(_TYPICAL_TOTALS[:2], len(sizes)) / len(sizes)
+        self.typical_weights = np.append(own, _TYPICAL_TOTALS[2] / np.array(members, float))
 
     def count_columns(self, variables: Ints | slice, choices: Genes) -> Ints:
         """Return the columns of `counts` to which these choices add, or -1."""

@@ -1,0 +1,39 @@
+"""The median best score by budget, with default settings. Lower is better in every row."""
+
+import argparse
+
+import numpy as np
+
+import dsmga
+from benchmarks.costly import tasks
+from dsmga import problems
+
+
+def regret(name, problem):
+    return tasks.Task(name, problem.n, lambda x: problem.optimum - problem(x))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--budgets", type=int, nargs="+", default=[100, 200, 500, 1000, 2000, 5000, 10_000])
+    parser.add_argument("--seeds", type=int, default=9)
+    arguments = parser.parse_args()
+    chosen = [tasks.features(), tasks.regression_terms(), tasks.png_filters()]
+    chosen += [regret("NK, 60 bits", problems.nk(60, seed=0)), regret("hIFF, 64 bits", problems.hiff(64, seed=0))]
+    print(
+        f"| Task | {' | '.join(f'{one:,}' for one in arguments.budgets)} |\n|" + "---|" * (1 + len(arguments.budgets))
+    )
+    for task in chosen:
+        cells = []
+        for budget in arguments.budgets:
+            runs = (
+                dsmga.minimize(task.objective, task.space, max_evaluations=budget, rng=seed)
+                for seed in range(arguments.seeds)
+            )
+            low, median, high = np.quantile([result.fun for result in runs], [0.25, 0.5, 0.75]).round(1) + 0.0
+            cells.append(f"{median:,g} ({high - low:.2g})")
+        print(f"| {task.name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
