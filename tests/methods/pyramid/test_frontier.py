@@ -62,7 +62,9 @@ def test_a_linear_penalty_costs_about_four_evaluations_a_variable(scale):
     ids=["cut off", "failure", "square"],
 )
 def test_any_other_penalty_has_its_boundary_learned(beyond):
-    assert run(knapsack(beyond), 30, target=0.99 * BEST, max_evaluations=250).success
+    options = {"target": 0.99 * BEST, "max_evaluations": 500}
+    assert run(knapsack(beyond), 30, **options).success
+    assert not run(knapsack(beyond), 30, "pyramid", **options).success
 
 
 def test_a_budget_given_as_feasible_is_learned_without_evaluations():

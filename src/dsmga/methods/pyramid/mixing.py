@@ -6,9 +6,10 @@ from dsmga.arrays import Flags, Genes, Ints
 from dsmga.kernels import RandomState, below, kernel, random_state
 from dsmga.methods.base import Step
 from dsmga.methods.pyramid.moves import Solution, take_best
-from dsmga.methods.pyramid.tree import Masks, linkage_tree
+from dsmga.methods.pyramid.tree import DENSE_UP_TO, Masks, linkage_tree
 
-_STALE_GROWTH = 1.08
+_STALE_GROWTH, _STALE_GROWTH_IF_LONG = 1.08, 1.25
+"""A tree costs the square of the length and a pass only the length, so a long tree is kept longer."""
 _DONORS_DRAWN_FROM = 8
 
 
@@ -33,7 +34,8 @@ class Level:
 
     def mix(self, solution: Solution, donors: Genes, extra: Masks, width: int) -> Step[None]:
         """For each mask, smallest first, copy from a donor that differs there; keep what is no worse."""
-        if self.size > _STALE_GROWTH * self._learned_at:
+        growth = _STALE_GROWTH if len(solution.genes) <= DENSE_UP_TO else _STALE_GROWTH_IF_LONG
+        if self.size > growth * self._learned_at:
             self._learned_at = self.size
             self._masks = yield from linkage_tree(self.rows, self._rng)
         members, spans, conditions = self._masks.joined(extra) if len(extra.spans) else self._masks
