@@ -30,6 +30,7 @@ def code_size(source: Path, flags: Path, cache: Path) -> Task:
     cache.mkdir(parents=True, exist_ok=True)
     compiler = subprocess.check_output(["gcc", "--version"])
     known = sqlite3.connect(cache / f"{zlib.crc32(source.read_bytes() + flags.read_bytes() + compiler)}.sqlite")
+    known.execute("PRAGMA synchronous = OFF")
     known.execute("CREATE TABLE IF NOT EXISTS sizes (flags TEXT PRIMARY KEY, bytes INTEGER)")
 
     def size(setting):

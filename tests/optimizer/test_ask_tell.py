@@ -186,6 +186,14 @@ def test_a_streak_of_rejections_ends_the_run(monkeypatch, most, count):
     assert "5,000 new candidates in a row" in optimizer.result.message
 
 
+@pytest.mark.parametrize(("most", "stop", "count"), [(-1, "infeasible", 0), (1, "failures", 9)])
+def test_a_small_space_with_nothing_to_score_is_given_up_after_one_pass(most, stop, count):
+    checks = []
+    optimizer = make(8, feasible=lambda x: checks.append(x) or x.sum() <= most)
+    assert (len(finish(optimizer, lambda x: None)), optimizer.result.stop) == (count, stop)
+    assert len(checks) < 2000
+
+
 def test_searches_that_return_are_restarted_until_the_budget_is_spent():
     optimizer = make(10, method=Batches(rounds=0), max_evaluations=1000)
     asked = finish(optimizer)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -17,17 +18,18 @@ from dsmga.methods.noise.referee import Answer, Referee
 from dsmga.methods.noise.schedule import NoisySchedule, closing_cost
 from dsmga.methods.noise.tally import Tally
 from dsmga.methods.persistence import Pausable, Persistent
-from dsmga.methods.sampling import at_varied_density, random_rows
+from dsmga.methods.sampling import random_rows, sweep
 from dsmga.space import count_candidates
 from dsmga.structure import Structure
 
 BREADTH = 24
 """Pairs are tested among this many variables: those with the largest effects."""
 
+_OPENING_DRAWS = 20
 _LATE_REPEAT_AT = 40
 """The first point may be free of noise, so the last of the three repeats goes to the best after this many."""
 
-Outcome = tuple[Literal["target", "converged", "exhausted"], str] | None
+Outcome = tuple[Literal["target", "converged", "exhausted", "failures", "infeasible"], str] | None
 """Why a campaign ended. None: it has closed because time is nearly up."""
 
 
@@ -62,16 +64,20 @@ class Campaign:
 
     def run(self) -> Step[Outcome]:
         archive, aims, horizon = self._context.archive, self._aims, self._horizon
-        self.doubtful |= self._was_remeasured()
-        first = yield from self._open()
+        self.doubtful |= self._repeats_made() > 3  # More than a test makes: an earlier leg found noise.
+        yield from self._open()
+        if archive.best is None:
+            if len(archive):
+                return "failures", "Stopped, because every feasible candidate failed."
+            return "infeasible", "Stopped, because no candidate in the space is feasible."
         repeats = self._affordable_repeats()
         late = repeats == 3 and self._context.width == 1  # With workers, it would cost a round of its own.
-        yield from self._test(first, repeats - late - (len(archive.samples(first)) - 1))
+        yield from self._test(self._subject(), repeats - late - self._repeats_made())
         searches, search = self._begin()
         yield HEARTBEAT  # The optimizer may now believe the scores so far.
         if late and not self.doubtful and not aims.discovery and len(archive) < _LATE_REPEAT_AT:
             yield from search.advance(lambda: _LATE_REPEAT_AT - len(archive))
-            yield from self._test(self._centre(), 1)
+            yield from self._test(self._centre(), min(1, 3 - self._repeats_made()))
             if self._referee:
                 searches, search = self._begin()
             yield HEARTBEAT
@@ -106,25 +112,28 @@ class Campaign:
     def _centre(self) -> Genes:
         return self._referee.champion if self._referee else self._leader.genes()
 
-    def _open(self) -> Step[Genes]:
-        """Score `x0`, and sample until something has a score. Return the candidate to test for noise."""
+    def _open(self) -> Step[None]:
+        """Score `x0`, and sample until something has a score or nothing is left."""
         context, archive = self._context, self._context.archive
         if context.x0 is not None and archive.lookup(archive.key(context.x0)) is None:
             yield context.x0[None]
         # Leave part of a tiny space unscored, or it would count as exhausted before the test for noise.
         count = int(max(1, min(context.width, count_candidates(context.sizes) / 2)))
-        while archive.best is None:
-            yield random_rows(context, self._rng, count)
-            if archive.best is None:
-                yield np.array([at_varied_density(context, self._rng) for _ in range(count)])
-        if self._was_remeasured():
-            indices, counts, _ = Tally(archive).read()
-            return archive.row(int(indices[np.argmax(counts)]))
-        return archive.row(int(np.argmax(archive.scores > -math.inf)))
+        draws = (random_rows(context, self._rng, count) for _ in range(_OPENING_DRAWS))
+        batches = chain(draws, sweep(context, self._rng))
+        while archive.best is None and (batch := next(batches, None)) is not None:
+            yield batch
 
-    def _was_remeasured(self) -> bool:
-        """Whether there are more repeats than a test makes, as when an earlier leg found noise."""
-        return len(self._context.archive) - self._context.archive.distinct > 3
+    def _subject(self) -> Genes:
+        """Return the candidate to test for noise: one that an earlier leg repeated, or else the first with a score."""
+        archive = self._context.archive
+        if not self._repeats_made():
+            return archive.row(int(np.argmax(archive.scores > -math.inf)))
+        indices, counts, _ = Tally(archive).read()
+        return archive.row(int(indices[np.argmax(counts)]))
+
+    def _repeats_made(self) -> int:
+        return len(self._context.archive) - self._context.archive.distinct
 
     def _affordable_repeats(self) -> int:
         if self._aims.noisy is not None:
