@@ -19,6 +19,8 @@ class Graph:
         self._heads = np.full(length, -1, np.int64)
         self._arcs = np.empty((256, 2), np.int64)
         self._count = 0
+        self.linked = 0
+        """How many variables have a neighbour."""
 
     def link(self, variables: list[int]) -> None:
         """Join every two of the variables."""
@@ -30,6 +32,7 @@ class Graph:
                     self._arcs[self._count] = second, self._heads[first]
                     self._heads[first] = self._count
                     self._count += 1
+                    self.linked += not self.neighbours[first]
                     self.neighbours[first].add(second)
                     self.degrees[first] += 1
 

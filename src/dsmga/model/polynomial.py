@@ -22,6 +22,11 @@ def key_of(variables: Iterable[int], genes: Genes) -> Key:
     return tuple(sorted(variable << 8 | genes.item(variable) for variable in variables))
 
 
+def faces(key: Key) -> list[Key]:
+    """Return a term without each of its literals in turn."""
+    return [key[:at] + key[at + 1 :] for at in range(len(key))]
+
+
 class Polynomial:
     """f(x) = f(base) + the sum of the coefficients of the terms whose literals all hold in x.
 
@@ -43,6 +48,11 @@ class Polynomial:
         self.version = 0
         self.retractions = 0
         """How often a coefficient had to be changed."""
+        self.leanings: defaultdict[Key, float] = defaultdict(float)
+        """A term's coefficient plus half of each one order above it. Where the score is made of parities, as in
+        spin glasses and cuts, that comes to zero once all of those are known."""
+        self.variable_leanings = np.zeros(len(base))
+        """The same for single variables."""
         self._measured_with: defaultdict[int, list[Key]] = defaultdict(list)
         self._slots: dict[Key, int] = {}
         # One linked list of terms for each variable, so that a prediction visits only the changed variables.
@@ -85,6 +95,12 @@ class Polynomial:
 
     def assume(self, key: Key, coefficient: float) -> None:
         """Set a coefficient without measuring it. A later measurement corrects it."""
+        change = coefficient - self.terms.get(key, 0.0)
+        self.leanings[key] += change
+        for face in faces(key) if len(key) > 2 else ():
+            self.leanings[face] += change / 2
+        for one in key if len(key) <= 2 else ():
+            self.variable_leanings[one >> 8] += change / len(key)
         self.retractions += key in self.terms
         self.orders[len(key)] -= self.terms.pop(key, None) is not None
         if coefficient:

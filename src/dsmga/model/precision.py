@@ -22,7 +22,7 @@ class Precision:
         self._largest = max(self._largest, abs(score))
         self._whole = self._whole and score.is_integer()
 
-    def tolerance(self, changes: int) -> float:
+    def tolerance(self, changes: float) -> float:
         """Bound the rounding in a prediction that is `changes` variables away from the base point."""
         bound = max(self._epsilon * self._largest, self._decimal / 2) * (32 + 2 * changes)
         return min(bound, 0.25) if self._whole and self._largest < 2**53 else bound

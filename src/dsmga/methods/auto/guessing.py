@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dsmga.methods.auto.probe import Probe
 from dsmga.methods.base import Step
-from dsmga.model.polynomial import MAX_ORDER, Key
+from dsmga.model.polynomial import MAX_ORDER, Key, faces
 
 Kind = tuple[int, int, int]
 """A candidate's order, and two measures of how well the known terms support it."""
@@ -24,9 +24,10 @@ class Guesser:
 
     def __init__(self, probe: Probe) -> None:
         self._probe = probe
-        self._records: defaultdict[Kind, list[float]] = defaultdict(lambda: [0.75, 1.0])
+        self._records: defaultdict[Kind, list[float]] = defaultdict(lambda: [0.6, 1.0])
         self._search_cost = 4.0
         self._declined: dict[Key, Kind] = {}
+        self._declined_over: defaultdict[Key, list[Key]] = defaultdict(list)
         self._claimed: set[Key] = set()
         self._scopes: set[tuple[int, ...]] = set()
 
@@ -45,6 +46,8 @@ class Guesser:
             if record[0] * min(self._search_cost, _RAREST) < record[1]:
                 # A declined guess counts as a miss until a search finds it.
                 record[1] += self._declined.get(key) != kind
+                for face in faces(key) if len(key) > 2 and key not in self._declined else ():
+                    self._declined_over[face].append(key)
                 self._declined[key] = kind
                 continue
             self._claimed.add(key)
@@ -65,7 +68,8 @@ class Guesser:
         around = [self._probe.graph.neighbours[one >> 8] for one in key]
         for at, one in enumerate(key):
             if len(key) > 2:
-                yield key[:at] + key[at + 1 :]
+                yield (face := key[:at] + key[at + 1 :])
+                yield from self._declined_over.get(face, ())
             for other in self._probe.literals(one >> 8):
                 yield (*key[:at], other, *key[at + 1 :])
         common = set.intersection(*around)
@@ -87,5 +91,7 @@ class Guesser:
                 return 2, 0, 0
             common = len(first & second)
             return 2, min(common, 4), min(min(len(first), len(second)) - common, 2)
-        terms = self._probe.model.terms
-        return len(key), min(2, sum(key[:at] + key[at + 1 :] not in terms for at in range(len(key)))), 0
+        model, parts, tolerance = self._probe.model, faces(key), self._probe.precision.tolerance(len(key))
+        leanings = [model.leanings.get(part, 0.0) for part in parts]
+        dissent = len(key) - abs(sum((leaning > tolerance) - (leaning < -tolerance) for leaning in leanings))
+        return len(key), min(2, sum(part not in model.terms for part in parts)), min(dissent, 3)

@@ -15,13 +15,15 @@ from dsmga.model.polynomial import MAX_ORDER, Key, key_of
 
 _LIKELY = 0.02
 _MOST_FAILURES = 2
+_SHARES = np.array([-1e-3, 1e-3, 0.999, 1.001, 1.999, 2.001])
 _NEGLIGIBLE_DOUBT = 0.2
-_DEPTHS, _DEGREES, _PLACES = 4, 14, 8
+_DEPTHS, _DEGREES, _LEANINGS, _PLACES = 4, 14, 7, 8
 # Where each family of features begins. Each but the degree is kept apart by how much of the term is known.
 _RELATION = 0
 _DEGREE = _RELATION + _DEPTHS * RELATIONS
 _CLEARED = _DEGREE + _DEGREES
-_PLACE = _CLEARED + _DEPTHS * 2
+_LEANING = _CLEARED + _DEPTHS * 2
+_PLACE = _LEANING + 2 * _LEANINGS
 _FEATURES = _PLACE + _DEPTHS * _PLACES
 
 
@@ -68,9 +70,10 @@ class Isolator:
         probe, source = self._probe, nested[-1].genes
         needed, suspects = [variable], nested[-1].variables[nested[-1].variables != variable]
         version = probe.model.version
+        error = nested[-1].score - probe.model.predict(source)
         while len(suspects):
             members = np.array(needed)
-            suspects, features, chances = self._rank(members, suspects, cleared, places)
+            suspects, features, chances = self._rank(members, suspects, cleared, places, error)
             done, reached = self._complete[len(needed)]
             complete = 0.0 if key_of(needed, source) in probe.model.measured else done / reached
             by_length = np.concatenate(([complete], (1 - complete) * chances))
@@ -119,15 +122,18 @@ class Isolator:
             self._doubt = 1.0
         return term
 
-    def _rank(self, members: Ints, suspects: Ints, cleared: Flags, places: Ints) -> tuple[Ints, Ints, Floats]:
+    def _rank(self, members: Ints, suspects: Ints, cleared: Flags, places: Ints, error: float) -> tuple[Ints, Ints, Floats]:
         """Return the suspects with the likeliest first, their features, and each one's chance to end the prefix."""
         graph, depth = self._probe.graph, min(len(members), _DEPTHS) - 1
-        features = np.empty((len(suspects), 4), np.int64)
+        features = np.empty((len(suspects), 5), np.int64)
         relations = graph.relations(members, suspects)
         features[:, 0] = relations + (_RELATION + depth * RELATIONS)
         features[:, 1] = np.minimum(graph.degrees[suspects], _DEGREES - 1) + _DEGREE
         features[:, 2] = cleared[suspects] + (_CLEARED + depth * 2)
-        features[:, 3] = _PLACE
+        # How much of the error a pair with each suspect would explain, if that pair made its leaning zero.
+        shares = -2 * self._probe.model.variable_leanings[suspects] / error
+        features[:, 3] = np.searchsorted(_SHARES, shares) + (_LEANING + _LEANINGS * (depth > 0))
+        features[:, 4] = _PLACE
         alone = self._odds.chances(features)
         # Only likely suspects jump the queue. The sweep's own prefixes are known to be right, whereas another
         # subset may uncover terms that cancelled in them, and so mislead the search.
@@ -136,5 +142,5 @@ class Isolator:
         features, alone = features[order], alone[order]
         # The last of several needed variables tends to come late, and the first of several terms early.
         ahead = np.minimum((alone.cumsum() - alone) * _PLACES, _PLACES - 1).astype(np.int64)
-        features[:, 3] = ahead + (_PLACE + depth * _PLACES)
+        features[:, 4] = ahead + (_PLACE + depth * _PLACES)
         return suspects[order], features, self._odds.chances(features)

@@ -30,6 +30,8 @@ class Probe:
     def __init__(self, model: Polynomial, sizes: Ints, precision: Precision) -> None:
         self.model, self.sizes, self.precision = model, sizes, precision
         self.graph = Graph(len(model.base))
+        self._reuse = 1.0
+        """How often the rounding of one score enters a prediction, per variable changed. Pairs alone add it up."""
         self.tests = 0
         self.failures = 0
 
@@ -45,7 +47,7 @@ class Probe:
 
     def is_wrong(self, test: Test) -> bool:
         """Whether the model, as it is now, fails to predict a test."""
-        return abs(test.score - self.model.predict(test.genes)) > self.precision.tolerance(len(test.variables))
+        return abs(test.score - self.model.predict(test.genes)) > self.precision.tolerance(len(test.variables) * self._reuse)
 
     def measure(self, keys: list[Key]) -> Step[list[Key]]:
         """Score terms on their own, and return those that changed the model."""
@@ -79,6 +81,8 @@ class Probe:
         changed = math.isfinite(score) and self.model.learn(key, score, self.precision.tolerance(len(key)))
         if changed and len(key) > 1:
             self.graph.link([one >> 8 for one in key])
+            orders = self.model.orders
+            self._reuse = 1 + abs(sum(orders[2::2]) - sum(orders[3::2])) / self.graph.linked
         return changed
 
     def _test_alone(self, key: Key) -> Step[Test]:
