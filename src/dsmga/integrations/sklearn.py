@@ -133,7 +133,7 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
         if most >= count:  # The full set holds every pair that only helps together, and is the score to beat.
             optimizer.tell(np.ones(count, np.int64), scores.mean(frozenset(range(count))))
         while not optimizer.done:
-            masks = optimizer.ask()
+            masks = np.asarray(optimizer.ask())
             optimizer.tell(masks, [scores.mean(frozenset(np.flatnonzero(mask).tolist())) for mask in masks])
         return optimizer.result
 

@@ -18,6 +18,7 @@ from dsmga.methods.persistence import Pausable
 from dsmga.methods.pyramid import PyramidSearch
 from dsmga.methods.sampling import mutated, random_rows
 from dsmga.methods.surrogate import SurrogateSearch, surrogate_share
+from dsmga.methods.surrogate.share import MOST_VARIABLES
 from dsmga.model.solver import Solver
 from dsmga.structure import Evidence, Link, Structure
 
@@ -62,7 +63,7 @@ class NoisySearch(Search):
         while not (context.until_converged and self._converged()):
             size = max(len(archive) // 3, self._flips, 24, 2 * context.width)
             left = (context.budget or 0) - len(archive)
-            if 0 < left < size / 4:
+            if 0 < left < len(archive) / 12:
                 yield from remeasure(self._incumbent[None], left)
                 continue
             size = left if 0 < left < 1.5 * size else size
@@ -96,7 +97,8 @@ class NoisySearch(Search):
             # The more evaluations the regression has had in vain, the less it gets.
             share = min(0.9, 0.2 + len(archive) / (500 * self._flips)) if self._regression else 1.0
             stop = len(archive) + math.ceil(share * (end - len(archive)))
-            yield from self._consult_surrogate(stop) if stop <= _SURROGATE_UP_TO else self._mix(stop, times)
+            small = stop <= _SURROGATE_UP_TO and len(self.context.sizes) <= MOST_VARIABLES
+            yield from self._consult_surrogate(stop) if small else self._mix(stop, times)
         if self._regression:
             yield from self._sample(end - len(archive) - 2 * times)
             optimum = yield from self._model_optimum(self._regression)
@@ -140,7 +142,8 @@ class NoisySearch(Search):
     def _model_optimum(self, regression: Regression) -> Step[Genes]:
         context = self.context
         most = min(_MOST_ROWS, MOST_CELLS // max(count_columns(context.sizes), len(context.sizes)))
-        indices, counts, means = (part[-most:] for part in self._tally.read())
+        indices, counts, means = self._tally.read()
+        indices, counts, means = indices[-most:], counts[-most:], means[-most:]
         rows = context.archive.rows(indices.tolist())
         for _ in regression.fit(rows, means, counts, self._noise):
             yield HEARTBEAT

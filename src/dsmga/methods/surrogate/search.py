@@ -19,7 +19,6 @@ WINDOW = 160
 
 _RANDOM_OPENING = 6
 _FRUITLESS_ROUNDS = 50
-_PATIENCE = 200
 
 
 class SurrogateSearch(Search):
@@ -37,15 +36,8 @@ class SurrogateSearch(Search):
         """The known candidate that the process rates highest. Under noise it need not have the best score."""
 
     def run(self) -> Step[str]:
-        archive = self.context.archive
-        if not self.context.until_converged:
-            yield from self.steps(sys.maxsize)
-            return "The surrogate found no further candidate."
-        while len(archive) < (until := (archive.best or 0) + _PATIENCE):
-            yield from self.steps(until)
-            if len(archive) < until:
-                break
-        return f"The best score did not improve in {_PATIENCE} evaluations. It may still be a local optimum."
+        yield from self.steps(sys.maxsize)
+        return "The surrogate found no further candidate."
 
     def steps(self, until: int) -> Step[None]:
         """Search until the archive has this length, or no new candidate can be found. Call again to go on."""

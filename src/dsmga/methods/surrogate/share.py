@@ -4,6 +4,9 @@ import math
 
 from dsmga.methods.base import Context
 
+MOST_VARIABLES = 10_000
+"""Beyond this, one fit takes more time and memory than a few hundred evaluations can repay."""
+
 _MOST = 400
 _MOST_PER_FLIP = 12
 _AMPLE_PER_FLIP = 200
@@ -16,7 +19,11 @@ def surrogate_share(context: Context) -> int:
     A larger budget repeats a smaller one's opening, and so cannot do worse. The share fades only where the
     budget is ample for the methods that follow, which take far less time per evaluation.
     """
-    if (budget := context.budget) is None or _covers_given_structure(context, budget):
+    if (
+        (budget := context.budget) is None
+        or len(context.sizes) > MOST_VARIABLES
+        or _covers_given_structure(context, budget)
+    ):
         return 0
     flips = int((context.sizes - 1).sum())
     fading = 2 - 2 * budget / min(_AMPLE, max(1, _AMPLE_PER_FLIP * flips))
