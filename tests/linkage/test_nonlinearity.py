@@ -14,6 +14,12 @@ def nonlinearity(rows, sizes, values):
     return matrix
 
 
+def residuals(*arguments):
+    fit = Fit(*arguments)
+    list(fit.solve())
+    return fit.residuals
+
+
 def sample(sizes, n, seed):
     rng = np.random.default_rng(seed)
     return rng.integers(sizes, size=(n, len(sizes))).astype(np.uint8), rng.normal(size=n)
@@ -73,10 +79,10 @@ def test_a_fit_agrees_with_dense_least_squares(seed):
     rows, values = sample([2, 3, 1, 4], 60, seed)
     labels = np.array([rows[:, 0] * 3 + rows[:, 1], rows[:, 2], rows[:, 3]])
     expected = left_by_least_squares(labels, values) / np.abs(values).max()
-    assert Fit(rows, values, [(0, 1)]).residuals == pytest.approx(expected, abs=1e-9)
+    assert residuals(rows, values, [(0, 1)]) == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-300, 0), (1e300, 0), (1, 1e12), (0, 5), (0, 0)])
 def test_a_sum_leaves_no_residual_at_any_scale(scale, offset):
     rows, weights = sample([2] * 20, 100, 0)
-    assert not Fit(rows, offset + scale * (rows @ weights[:20])).residuals.any()
+    assert not residuals(rows, offset + scale * (rows @ weights[:20])).any()

@@ -102,12 +102,12 @@ def _descend(
                 before = cover[u, v]
                 cover[u, v] = cover[v, u] = before + step
                 for element, clusters in ((v, np.flatnonzero(member[:, u])), (u, holders)):
-                    for c in clusters:
-                        inside = member[c, element]
+                    for cluster in clusters:
+                        inside = member[cluster, element]
                         change = _effect(before + step, inside) - _effect(before, inside)
                         if change:
-                            mended[c, element] += change * worth[u, v]
-                            gains[c] = np.nan
+                            mended[cluster, element] += change * worth[u, v]
+                            gains[cluster] = np.nan
         member[best, v] = step > 0
         mended[best] = 0
         for u in np.flatnonzero(member[best]):

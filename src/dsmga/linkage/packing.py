@@ -17,7 +17,7 @@ def _popcount(_typing_context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
-popcount = intrinsic(_popcount)
+popcount: Any = intrinsic(_popcount)
 """The number of ones in a word. Only kernels can call it."""
 
 

@@ -1,9 +1,8 @@
 """What is left of the scores once a sum of independent parts has been fitted to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, lsqr
 
 from dsmga.arrays import Floats, Genes, Group, Ints, Scores
 from dsmga.kernels import kernel
@@ -15,35 +14,44 @@ _ROUNDING = 4 * np.finfo(np.float64).eps
 
 
 class Fit:
-    """A least-squares fit of one term to each schema of each group, and to each choice of every other variable.
+    """One term for each schema of each group, and for each choice of every other variable.
 
     `residuals` are in units of the largest score, and exactly zero if the fit is perfect but for rounding.
 
-    >>> rows = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.uint8)
-    >>> Fit(rows, np.array([0.0, 1, 2, 3])).residuals, Fit(rows, np.array([0.0, 0, 0, 4])).residuals
-    (array([0., 0., 0., 0.]), array([ 0.25, -0.25, -0.25,  0.25]))
+    >>> fit = Fit(np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.uint8), np.array([0.0, 0, 0, 4]))
+    >>> _ = list(fit.solve())
+    >>> fit.residuals
+    array([ 0.25, -0.25, -0.25,  0.25])
     """
 
-    def __init__(self, rows: Genes, scores: Scores, groups: Sequence[Group] = (), tolerance: float = 1e-14) -> None:
-        centred = scores / (np.abs(scores).max() or 1.0)
-        centred -= centred.mean()
-        columns = np.ascontiguousarray(rows.T)
+    def __init__(self, rows: Genes, scores: Scores, groups: Sequence[Group] = ()) -> None:
+        scaled, columns = scores / (np.abs(scores).max() or 1.0), np.ascontiguousarray(rows.T)
+        self.residuals: Floats = scaled - scaled.mean()
         # A group's schemata beyond the 256 commonest share one term.
         schemata = [np.minimum(schema_ranks(columns[list(group)]), 255).astype(np.uint8) for group in groups]
         others = np.delete(columns, [variable for group in groups for variable in group], axis=0)
-        self._factors = factors = np.vstack([*schemata, others])
-        self._starts = starts = np.append(0, np.cumsum(factors.max(axis=1).astype(np.int64) + 1))
-        model = LinearOperator(
-            (len(rows), starts[-1]),
-            matvec=lambda terms: _sum_terms(factors, starts, terms),
-            rmatvec=lambda values: _sum_by_term(factors, starts, values),
-            dtype=np.float64,
-        )
-        spread = centred.std()
-        unit = centred / (spread or 1.0)  # lsqr's tolerances are not wholly relative.
-        self._terms = spread * lsqr(model, unit, atol=tolerance, btol=tolerance, conlim=0, iter_lim=_MOST_ITERATIONS)[0]
-        left = centred - model.matvec(self._terms)
-        self.residuals: Floats = left * (left.std() > max(_NEGLIGIBLE_SHARE * spread, _ROUNDING)) + 0.0
+        self._factors = np.vstack([*schemata, others])
+        self._starts = np.append(0, np.cumsum(self._factors.max(axis=1).astype(np.int64) + 1))
+        self._terms = np.zeros(self._starts[-1])
+
+    def solve(self, tolerance: float = 1e-9) -> Iterator[None]:
+        """Find the least squares by conjugate gradients. Unlike SciPy's solvers, this can pause after each step."""
+        negligible = max(_NEGLIGIBLE_SHARE * self.residuals.std(), _ROUNDING)
+        direction, last_slope = np.zeros_like(self._terms), 1.0
+        for _ in range(_MOST_ITERATIONS):
+            if self.residuals.std() <= negligible:
+                self.residuals[:] = 0
+                return
+            gradient = _sum_by_term(self._factors, self._starts, self.residuals)
+            slope = np.square(gradient).sum()
+            if slope <= tolerance**2 * self._factors.size * np.square(self.residuals).sum():
+                return
+            direction, last_slope = gradient + slope / last_slope * direction, slope
+            change = _sum_terms(self._factors, self._starts, direction)
+            step = slope / np.square(change).sum()
+            self._terms += step * direction
+            self.residuals -= step * change
+            yield
 
     def part(self, group: int) -> Floats:
         """Return what the group with this index adds to each row."""

@@ -69,7 +69,7 @@ def discount_choices(matrix: Matrix, population: Genes) -> None:
 
 
 @kernel
-def two_means(values: Matrix) -> float:
+def two_means(values: Matrix | Floats) -> float:
     """Return the boundary that k-means with k = 2 finds in a flat array, starting from the mean."""
     total = 0.0
     for value in values:

@@ -153,7 +153,7 @@ class _Sampling(Search):
         context = self.context
         survey = Survey(context, range(min(len(context.archive), MAX_SAMPLE_CELLS // len(context.sizes))))
         found = yield from survey.structure(credible_links, self._method.cluster)
-        explained = survey.adds_up(found.groups)
+        explained = yield from survey.adds_up(found.groups)
         text = f"Non-linearity of pairs in {counted(len(survey.rows), 'random candidate')}. "
         text += f"Their scores are{'' if explained else ' not shown to be'} a sum of separate parts, "
         text += f"one for each {'group' if found.groups else 'variable'}."

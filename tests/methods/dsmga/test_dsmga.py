@@ -63,6 +63,16 @@ def test_a_sum_has_no_groups_however_long_the_run(method):
     assert structure.groups == structure.levels == structure.links == structure.compressions == ()
 
 
+def test_drift_gives_no_groups_where_the_scores_are_too_few_to_check_it():
+    assert solve(problems.onemax(600, seed=0), target=None, max_evaluations=500).structure.groups == ()
+
+
+def test_a_sum_with_a_ripple_that_has_no_pattern_has_no_groups():
+    ripple = np.random.default_rng(0).normal(size=40) * 1e6
+    options = {"method": "dsmga++", "max_evaluations": 10_000, "vectorized": True, **QUIET}
+    assert dsmga.maximize(lambda x: x.sum(axis=1) + np.sin(x @ ripple), 40, **options).structure.groups == ()
+
+
 def test_three_kept_schemata_solve_a_hierarchy_of_three_choices():
     names = [f"v{index}" for index in range(16)]
 

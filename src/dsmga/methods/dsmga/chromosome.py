@@ -24,7 +24,7 @@ def settled_blocks(selected: Genes, blocks: Sequence[Group], pi: int, *, contras
         counts = np.bincount(ranks)
         if (margin := compression_margin(counts, pi)) >= _DEVIATIONS:
             holders = [np.argmax(ranks == rank) for rank in range(min(pi, len(counts)))]
-            passed.append((margin, block, selected[np.ix_(holders, block)]))
+            passed.append((margin, block, selected[holders][:, block]))
     settled, taken = {}, set[int]()
     for _, block, leaders in sorted(passed, key=lambda entry: -entry[0]):
         if taken.isdisjoint(block) and (not contrasting or (leaders != leaders[0]).any(axis=0).all()):

@@ -118,7 +118,9 @@ class Evolution:
         # Every selection so far has resampled the population, and the variances add.
         links = dependencies(information, self.size, self.rules.theta2, effective_n=1 / self._drift)
         yield
-        return (yield from mdl_descent(links))
+        blocks = yield from mdl_descent(links)
+        yield
+        return blocks
 
     def _open_blocks(self, known: Structure) -> list[Group]:
         """Return the known blocks that are still several genes, and have no such block below them."""

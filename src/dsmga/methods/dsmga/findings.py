@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from dsmga.linkage.nonlinearity import strongest_links
 from dsmga.linkage.schemata import schema_ranks
 from dsmga.messages import counted
 from dsmga.methods.dsmga.evolution import Evolution
+from dsmga.methods.dsmga.history import beyond_drift
 from dsmga.methods.dsmga.pauses import Work, finished
 from dsmga.methods.dsmga.survey import Survey
 from dsmga.structure import Evidence, Link, Structure
@@ -22,13 +23,13 @@ MIN_DENSITY = 0.75
 """The bound of Nikanjam et al.'s longer version. The poster's 0.5 merges groups that share a variable."""
 
 
-def findings(evolution: Evolution, survey: Survey | None) -> Structure:
-    """Return what a population knows, checked against a survey of the scores if there is one.
+def findings(evolution: Evolution, surveys: Iterable[Survey]) -> Structure:
+    """Return what a population knows, checked against surveys of the scores.
 
     A block's schemata are the best solution's, and then those that its compression kept or else the commonest.
     """
     history = evolution.history
-    found = evolution.known or _learned(evolution, survey)
+    found = evolution.known or _learned(evolution, surveys)
     compressions = tuple(history.compressions) if found.groups else ()
     kept, archive, schemata = {made.variables: made.schemata for made in compressions}, evolution.context.archive, {}
     rows = evolution.chromosome.decode(evolution.population)
@@ -62,32 +63,49 @@ def nested_levels(blocks: Iterable[Group]) -> tuple[tuple[Group, ...], ...]:
     return tuple(tuple(sorted(level)) for level in levels)
 
 
-def _learned(evolution: Evolution, survey: Survey | None) -> Structure:
-    """Selection correlates even independent genes, so where the scores themselves speak, they overrule it."""
-    selected = _from_selection(evolution)
-    if survey is None:
-        return selected
-    surveyed = finished(survey.structure(strongest_links, by_density, sharpen=True))
-    sample = counted(len(survey.rows), "score")
-    if survey.adds_up(surveyed.groups):
-        part = "group" if surveyed.groups else "variable"
-        text = f"The {sample} tested are a sum of separate parts, one for each {part}."
-        return replace(surveyed, evidence=(Evidence("population", text, len(survey.rows)),))
-    if not surveyed.groups:
-        return selected
-    blocks = _reconciled(surveyed.groups, [block for level in selected.levels for block in level])
-    levels = nested_levels(blocks)
-    evidence = Evidence("population", f"Non-linearity of pairs in {sample}.", len(survey.rows))
-    return replace(selected, groups=levels[0], levels=levels, evidence=(*selected.evidence, evidence))
+def _learned(evolution: Evolution, surveys: Iterable[Survey]) -> Structure:
+    """Selection correlates even independent genes, so the first survey that shows anything overrules it."""
+    ample = None
+    for survey in surveys:
+        surveyed = finished(survey.structure(strongest_links, by_density, sharpen=True))
+        tests, sample = len(survey.rows), counted(len(survey.rows), "score")
+        if finished(survey.adds_up(surveyed.groups)):
+            part = "group" if surveyed.groups else "variable"
+            text = f"The {sample} tested are a sum of separate parts, one for each {part}."
+            return replace(surveyed, evidence=(Evidence("population", text, tests),))
+        if surveyed.groups:
+            selected = _from_selection(evolution, least_information=0)
+            levels = nested_levels(
+                _reconciled(surveyed.groups, [block for level in selected.levels for block in level])
+            )
+            links = {link[:2]: link for link in (*_as_information(surveyed.links, tests), *selected.links)}
+            evidence = *selected.evidence, Evidence("population", f"Non-linearity of pairs in {sample}.", tests)
+            return replace(
+                selected, groups=levels[0], levels=levels, links=tuple(sorted(links.values())), evidence=evidence
+            )
+        if survey.is_ample:
+            ample = Evidence("population", f"No pair's non-linearity was beyond chance in {sample}.", tests)
+    if ample:
+        return replace(evolution.context.blank, evidence=(ample,))
+    selected = _from_selection(evolution, beyond_drift(evolution.size, len(evolution.context.sizes)))
+    caution = Evidence("population", "The scores could not check this, and drift alone can link genes.")
+    return replace(selected, evidence=(*selected.evidence, caution)) if selected.groups else selected
 
 
-def _from_selection(evolution: Evolution) -> Structure:
+def _as_information(links: Iterable[Link], tests: int) -> list[Link]:
+    """Turn standard errors into nats, as mutual information has: z squared over 2n, the inverse of a G-test."""
+    return [link._replace(weight=link.weight**2 / (2 * tests)) for link in links]
+
+
+def _from_selection(evolution: Evolution, least_information: float) -> Structure:
     """Join the compressed blocks and the clusters of lasting links among the genes that are left."""
     history, chromosome, blank = evolution.history, evolution.chromosome, evolution.context.blank
     if not history.observations:
         return blank
     links = history.lasting_links(evolution.size)
-    families = [made.children for made in history.compressions]
+    ties = [tie for tie in history.compressed_ties if tie[2] > least_information]
+    tied = {tie[:2] for tie in ties}
+    families = [made.children for made in history.compressions if not tied.isdisjoint(combinations(made.children, 2))]
     families += [tuple(chromosome.variables[gene] for gene in cluster) for cluster in mdl_groups(links)]
     spans = [tuple(sorted(variable for child in family for variable in child)) for family in families]
     # A child that is most of its parent was only the first part of it to settle.
@@ -95,14 +113,14 @@ def _from_selection(evolution: Evolution) -> Structure:
         child for span, family in zip(spans, families, strict=True) for child in family if 2 * len(child) > len(span)
     }
     levels = nested_levels(span for span in spans if span not in fragments)
-    ties = history.compressed_ties + [history.tie(chromosome.variables, *pair) for pair in np.argwhere(np.triu(links))]
+    ties += [history.tie(chromosome.variables, *pair) for pair in np.argwhere(np.triu(links))]
     pairs = (Link(min(pair), max(pair), weight) for first, second, weight in ties for pair in product(first, second))
     text = f"Mutual information in {counted(history.observations, 'generation')} of a population of {evolution.size:,}."
     return replace(
         blank,
         groups=levels[0] if levels else (),
         levels=levels,
-        links=tuple(sorted(link for link in pairs if link.weight > 0)),
+        links=tuple(sorted(pairs)),
         evidence=(Evidence("population", text, evolution.size * history.observations),),
     )
 

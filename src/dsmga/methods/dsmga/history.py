@@ -1,5 +1,6 @@
 """What one population has shown over its generations: its lasting links and its compressions."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -15,6 +16,11 @@ from dsmga.structure import Compression
 
 Tie = tuple[Group, Group, float]
 """The variables of two genes, and the genes' mean mutual information."""
+
+
+def beyond_drift(size: int, length: int) -> float:
+    """Return the least mean information to report. The luckiest of many pairs passes theta1, so it rises with them."""
+    return max(float(theta1(size)), 2 * math.log(5 * length**2) / size)
 
 
 class History:
@@ -44,8 +50,9 @@ class History:
         return sorted(parts)
 
     def lasting_links(self, size: int) -> Flags:
-        """Return the lowest-level links between today's genes that on average passed the test of independence."""
-        return self._lowest_links() & (self._total > self.observations * theta1(size))
+        """Return the lowest-level links between today's genes that are on average `beyond_drift`."""
+        passing = self._total > self.observations * beyond_drift(size, len(self._total))
+        return passing & self._lowest_links() if passing.any() else passing
 
     def tie(self, variables: Sequence[Group], first: int, second: int) -> Tie:
         return variables[first], variables[second], self._total.item(first, second) / self.observations

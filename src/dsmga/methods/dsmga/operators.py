@@ -15,7 +15,7 @@ _WORDS_PER_SLICE = 1 << 27
 def tournament_winners(scores: Scores, rng: np.random.Generator) -> Ints:
     """Hold as many tournaments of two as there are individuals, each of whom enters twice."""
     first, second = np.concatenate([rng.permutation(len(scores)), rng.permutation(len(scores))]).reshape(-1, 2).T
-    return np.where(scores[first] >= scores[second], first, second)
+    return np.asarray(np.where(scores[first] >= scores[second], first, second))
 
 
 def crossed_in_pairs(parents: Genes, blocks: Sequence[Group], rng: np.random.Generator) -> Genes:

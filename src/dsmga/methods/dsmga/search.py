@@ -1,6 +1,6 @@
 """Run populations one after another, each twice the size of the last."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from numbers import Integral
@@ -103,16 +103,13 @@ class GrowingSearch(Search):
         ranked = [self._current, self._leader] if newest > self._record else [self._leader, self._current]
         # A lucky population may lead before it has seen any link.
         informed = (one for one in [*ranked, self._previous] if one.knows_links)
-        evolution, early = next(informed, ranked[0]), chain(self._current.early_evaluations, *reversed(self._early))
-        found = findings(evolution, self._survey(early))
-        # A short run may have too few early scores to show anything. The later ones are less even, but more.
-        return found if found.groups else findings(evolution, self._survey(range(len(self.context.archive))))
+        return findings(next(informed, ranked[0]), self._surveys())
 
-    def _survey(self, indices: Iterable[int]) -> Survey | None:
-        length = len(self.context.sizes)
-        if self._known is not None or length > MAX_SURVEYED:
-            return None
-        return Survey(self.context, islice(indices, min(_SURVEY_ROWS, _SURVEY_CELLS // length)))
+    def _surveys(self) -> Iterator[Survey]:
+        """Offer the early generations' scores, then all: the later ones are less even, but a short run needs them."""
+        length, early = len(self.context.sizes), chain(self._current.early_evaluations, *reversed(self._early))
+        for indices in (early, range(len(self.context.archive))) if length <= MAX_SURVEYED else ():
+            yield Survey(self.context, islice(indices, min(_SURVEY_ROWS, _SURVEY_CELLS // length)))
 
     def _try_smaller(self) -> Step[bool]:
         """Where size does not help, luck may: split one population's worth among several smaller ones."""

@@ -19,6 +19,7 @@ from dsmga.structure.records import Schema
 MAX_SURVEYED = 3_000
 
 _SPARE_ROWS = 8
+_AMPLE_ROWS_PER_TERM = 20
 _LEAST_ERROR_SHARE = 0.01
 _MOST_FITTED_CELLS = 1 << 25
 
@@ -34,11 +35,19 @@ class Survey:
         distinct = list({key: place for place, key in enumerate(archive.keys(rows))}.values())
         self.rows, self._scores = rows[distinct], archive.scores[scored[distinct]]
 
-    def adds_up(self, groups: Iterable[Group] = ()) -> bool:
+    def adds_up(self, groups: Iterable[Group] = ()) -> Work[bool]:
         """Whether the scores are exactly a sum over these groups and the other variables, with rows to spare."""
         parts = list(groups)
-        enough = len(self.rows) >= term_count(self._context.sizes, parts) + _SPARE_ROWS
-        return enough and not Fit(self.rows, self._scores, parts).residuals.any()
+        if len(self.rows) < term_count(self._context.sizes, parts) + _SPARE_ROWS:
+            return False
+        fit = Fit(self.rows, self._scores, parts)
+        yield from fit.solve()
+        return not fit.residuals.any()
+
+    @property
+    def is_ample(self) -> bool:
+        """Whether interactions that guide a search could be expected to show."""
+        return len(self.rows) >= _AMPLE_ROWS_PER_TERM * term_count(self._context.sizes)
 
     def structure(
         self,
@@ -52,14 +61,15 @@ class Survey:
         if len(context.sizes) < 2 or len(self.rows) <= term_count(context.sizes):
             return context.blank
         # What each variable does alone is only noise to the pairs, so it is fitted and taken out first.
-        values = Fit(self.rows, self._scores).residuals
-        if not values.any():
+        fit = Fit(self.rows, self._scores)
+        yield from fit.solve()
+        if not (values := fit.residuals).any():
             return context.blank
-        yield
         matrix, error = np.zeros((len(context.sizes),) * 2), self._error(values)
         yield from fill_nonlinearity(matrix, self.rows, context.sizes, values / error)
         if sharpen:
             yield from self._sharpen(matrix, _LEAST_ERROR_SHARE * float(values.std()))
+        yield
         links = binarize(matrix)
         groups = significant_groups((yield from cluster(links)), matrix)
         pairs = sorted({(a, b) for group in groups for a in group for b in group if a < b and links[a, b]})
@@ -86,7 +96,8 @@ class Survey:
         terms = term_count(sizes) + sum((sizes[a] - 1) * (sizes[b] - 1) for a, b in pairs)
         if not pairs or 2 * terms > count:
             return
-        fit = Fit(self.rows, self._scores, pairs, tolerance=1e-5)
+        fit = Fit(self.rows, self._scores, pairs)
+        yield from fit.solve(tolerance=1e-5)
         error = max(self._error(fit.residuals) * (count / (count - terms)) ** 0.5, least_error)
         yield from fill_nonlinearity(matrix, self.rows, sizes, fit.residuals / error)
         for index, pair in enumerate(pairs):
