@@ -56,7 +56,9 @@ class Solver:
                 return self.best
             self._annealer = Annealer(terms, self._sizes, self._model.base, self._rng)
 
-        sweeps = int(min(200 * 1.3 ** min(self.rounds, 60), _MOST_SWEEPS, _LONGEST_RUN // self._annealer.sweep_work + 10))
+        sweeps = int(
+            min(200 * 1.3 ** min(self.rounds, 60), _MOST_SWEEPS, _LONGEST_RUN // self._annealer.sweep_work + 10)
+        )
         self.rounds += 1
         self._work += sweeps * self._annealer.sweep_work
         rival = yield from self._annealer.run(sweeps, heat=(1.0, 1.0, 3.0)[self.rounds % 3])

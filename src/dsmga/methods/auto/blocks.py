@@ -21,6 +21,8 @@ _SCORED_MERIT = 2.5
 """A point of the path that is scored already halves the cost of a cut."""
 _TRUSTED_AFTER = 2
 """Once this many blocks of one size held in every member, later ones are checked in one member."""
+_ROUTINE_AFTER = 8
+"""Once this many have held, and no block has another size, they are not checked at all."""
 _PLACES = 8
 # What a step of the path is, as features for the odds. The first and the last stand for "no step".
 _FRESH, _SOUGHT, _SEARCHED, _CLOSED, _ALREADY, _NEVER, _PLACE = range(7)
@@ -163,8 +165,9 @@ class BlockFinder:
         checks = [_with_neighbours(moved, members, self.genes)]
         checks += [] if trusted else [_with_neighbours(rest_moved, members, self._end)]
         # Most sets that fail do so at their first member.
-        stay, move, first = (yield np.vstack([self.genes, checks[0][:2]])).tolist()
-        holds = move > first > FAILED
+        routine = self._closed_sizes[len(group)] >= _ROUTINE_AFTER and len(self._closed_sizes) == 1
+        stay, move, *first = (yield np.vstack([self.genes, checks[0][: 2 - routine]])).tolist()
+        holds = move > FAILED if routine else move > first[0] > FAILED
         if holds and not trusted:
             scores = (yield np.vstack(checks)).reshape(2, -1)
             holds = bool((scores[:, :1] > scores[:, 1:]).all())

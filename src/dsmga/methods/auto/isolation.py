@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dsmga.arrays import Flags, Floats, Ints
+from dsmga.arrays import Floats, Ints
 from dsmga.methods.auto.guessing import Guesser
 from dsmga.methods.auto.probe import Probe, Test
 from dsmga.methods.base import Step
@@ -14,6 +14,7 @@ from dsmga.model.odds import Odds, even_split
 from dsmga.model.polynomial import MAX_ORDER, Key, key_of
 
 _LIKELY = 0.02
+_FAVOURITE = 0.32
 _MOST_FAILURES = 2
 _SHARES = np.array([-1e-3, 1e-3, 0.999, 1.001, 1.999, 2.001])
 _NEGLIGIBLE_DOUBT = 0.2
@@ -25,6 +26,19 @@ _CLEARED = _DEGREE + _DEGREES
 _LEANING = _CLEARED + _DEPTHS * 2
 _PLACE = _LEANING + 2 * _LEANINGS
 _FEATURES = _PLACE + _DEPTHS * _PLACES
+
+
+class Trail:
+    """What the search for one variable's terms has seen. It outlives each term."""
+
+    def __init__(self, tests: list[Test]) -> None:
+        self.wrong = list(tests)
+        """Ever smaller tests that were wrong when they were made."""
+        self.cleared = np.zeros(len(tests[0].genes), np.bool_)
+        """The variables that were part of a right test."""
+        self.places = np.zeros(len(tests[0].genes), np.int64)
+        """Each variable's place in the sweep."""
+        self.places[tests[0].variables] = np.arange(len(tests[0].variables))
 
 
 class Isolator:
@@ -43,70 +57,84 @@ class Isolator:
         """How many terms turned out larger than `MAX_ORDER`."""
 
     def explain(self, tests: list[Test], variable: int, restore: Callable[[], Step[None]]) -> Step[bool]:
-        """Add terms until all tests are predicted, as they were without `variable`. Each lies within the one before.
+        """Add terms until all tests are predicted, as they were without `variable`. Say whether that succeeded.
 
-        Say whether that succeeded.
+        Each test lies within the one before. `restore` mends what a new term shows up among the other variables.
         """
-        # Ever smaller wrong tests. They outlive one term, as does what right tests have cleared.
-        wrong = tests[0]
-        nested, cleared = list(tests), np.zeros(len(wrong.genes), np.bool_)
-        places = np.zeros(len(wrong.genes), np.int64)
-        places[wrong.variables] = np.arange(len(wrong.variables))
-        while nested:
-            if not self._probe.is_wrong(nested[-1]):
-                cleared[nested.pop().variables] = True
+        probe, trail = self._probe, Trail(tests)
+        while trail.wrong:
+            if not probe.is_wrong(trail.wrong[-1]):
+                trail.cleared[trail.wrong.pop().variables] = True
                 continue
-            before, tests_before = self._probe.model.version, self._probe.tests
-            key = yield from self._isolate(nested, variable, cleared, places)
+            version, spent = probe.model.version, probe.tests
+            key = yield from self._isolate(trail, variable)
             if key is not None and (key := (yield from self._confirm(key))):
-                yield from self._guesser.follow(key, (self._probe.tests - tests_before) // self._width)
+                yield from self._guesser.follow(key, (probe.tests - spent) // self._width)
                 yield from restore()
-            if self._probe.model.version == before:
+            if probe.model.version == version:
                 return False
         return True
 
-    def _isolate(self, nested: list[Test], variable: int, cleared: Flags, places: Ints) -> Step[Key | None]:
+    def _isolate(self, trail: Trail, variable: int) -> Step[Key | None]:
         """Grow a set of needed variables: each is the end of the shortest wrong prefix of those still suspected."""
-        probe, source = self._probe, nested[-1].genes
-        needed, suspects = [variable], nested[-1].variables[nested[-1].variables != variable]
-        version = probe.model.version
-        error = nested[-1].score - probe.model.predict(source)
+        model, test = self._probe.model, trail.wrong[-1]
+        needed, suspects = [variable], test.variables[test.variables != variable]
+        error = test.score - model.predict(test.genes)
         while len(suspects):
             members = np.array(needed)
-            suspects, features, chances = self._rank(members, suspects, cleared, places, error)
+            suspects, features, chances = self._rank(members, suspects, trail, error)
             done, reached = self._complete[len(needed)]
-            complete = 0.0 if key_of(needed, source) in probe.model.measured else done / reached
+            complete = 0.0 if key_of(needed, test.genes) in model.measured else done / reached
             by_length = np.concatenate(([complete], (1 - complete) * chances))
-            lineup = np.concatenate((members, suspects))
-            low, high, usable, failures = int(complete == 0), len(suspects), np.ones(len(by_length)), 0
-            while low < high:
-                if (cut := even_split(by_length, low, high, usable)) < 0:
-                    return key_of(needed, source) if low == 0 else None
-                test = yield from probe.test(lineup[: len(needed) + cut], source)
-                if not math.isfinite(test.score):
-                    usable[cut], failures = 0, failures + 1
-                    if failures > _MOST_FAILURES:
-                        return None
-                    continue
-                if probe.model.version != version and not probe.is_wrong(nested[-1]):
-                    return None  # A search beside this one found the term first.
-                if probe.is_wrong(test):
-                    nested.append(test)
-                    high = cut
-                else:
-                    cleared[suspects[:cut]] = True
-                    low = cut + 1
-            if complete:
-                self._complete[len(needed)] = [0.99 * done + (high == 0), 0.99 * reached + 1]
-            if high == 0:
+            length = yield from self._shortest_wrong(members, suspects, by_length, trail)
+            if length is None:
+                return None
+            self._complete[len(needed)] = [0.99 * done + (length == 0), 0.99 * reached + 1]
+            if length == 0:
                 break
             if len(needed) == MAX_ORDER:
                 self.overflows += 1
                 return None
-            self._odds.learn(features, chances, high - 1)
-            needed.append(suspects.item(high - 1))
-            suspects = suspects[: high - 1]
-        return key_of(needed, source)
+            self._odds.learn(features, chances, length - 1)
+            needed.append(suspects.item(length - 1))
+            suspects = suspects[: length - 1]
+        return key_of(needed, test.genes)
+
+    def _shortest_wrong(self, members: Ints, suspects: Ints, chances: Floats, trail: Trail) -> Step[int | None]:
+        """Return how many suspects it takes to make `members` wrong, given each number's chance."""
+        probe, source, version = self._probe, trail.wrong[-1].genes, self._probe.model.version
+        lineup, usable = np.concatenate((members, suspects)), np.ones(len(chances))
+        low, high = int(chances[0] == 0), len(suspects)
+        # Where terms mostly end with the next variable, trying that one alone spares the test that it was the last.
+        done, reached = self._complete[min(len(members) + 1, MAX_ORDER)]
+        ending = done / reached
+        if trail.wrong[-1].variables.size == len(members):
+            return 0
+        while low < high:
+            favourite = low + int(chances[low : high + 1].argmax())
+            if favourite and ending * chances[favourite] > _FAVOURITE * chances[low : high + 1].sum():
+                test = yield from probe.test(np.append(members, suspects[favourite - 1]), source)
+                if math.isfinite(test.score) and probe.is_wrong(test):
+                    trail.wrong.append(test)
+                    return favourite
+                probe.learn(key_of(test.variables.tolist(), source), test.score)
+                chances[favourite] *= 1 - ending
+                ending *= 0.8
+                continue
+            if (cut := even_split(chances, low, high, usable)) < 0 or len(usable) - usable.sum() > _MOST_FAILURES:
+                return 0 if low == 0 else None
+            test = yield from probe.test(lineup[: len(members) + cut], source)
+            if probe.model.version != version and not probe.is_wrong(trail.wrong[-1]):
+                return None  # A search beside this one found the term first.
+            if not math.isfinite(test.score):
+                usable[cut] = 0
+            elif probe.is_wrong(test):
+                trail.wrong.append(test)
+                high = cut
+            else:
+                trail.cleared[suspects[:cut]] = True
+                low = cut + 1
+        return high
 
     def _confirm(self, key: Key) -> Step[Key | None]:
         """Add a term. Variables can seem needed because unknown terms cancel: check that while it keeps happening."""
@@ -122,14 +150,14 @@ class Isolator:
             self._doubt = 1.0
         return term
 
-    def _rank(self, members: Ints, suspects: Ints, cleared: Flags, places: Ints, error: float) -> tuple[Ints, Ints, Floats]:
+    def _rank(self, members: Ints, suspects: Ints, trail: Trail, error: float) -> tuple[Ints, Ints, Floats]:
         """Return the suspects with the likeliest first, their features, and each one's chance to end the prefix."""
         graph, depth = self._probe.graph, min(len(members), _DEPTHS) - 1
         features = np.empty((len(suspects), 5), np.int64)
         relations = graph.relations(members, suspects)
         features[:, 0] = relations + (_RELATION + depth * RELATIONS)
         features[:, 1] = np.minimum(graph.degrees[suspects], _DEGREES - 1) + _DEGREE
-        features[:, 2] = cleared[suspects] + (_CLEARED + depth * 2)
+        features[:, 2] = trail.cleared[suspects] + (_CLEARED + depth * 2)
         # How much of the error a pair with each suspect would explain, if that pair made its leaning zero.
         shares = -2 * self._probe.model.variable_leanings[suspects] / error
         features[:, 3] = np.searchsorted(_SHARES, shares) + (_LEANING + _LEANINGS * (depth > 0))
@@ -138,7 +166,7 @@ class Isolator:
         # Only likely suspects jump the queue. The sweep's own prefixes are known to be right, whereas another
         # subset may uncover terms that cancelled in them, and so mislead the search.
         likely = (alone > _LIKELY) & (relations != UNRELATED)
-        order = np.lexsort((places[suspects], -alone * likely))
+        order = np.lexsort((trail.places[suspects], -alone * likely))
         features, alone = features[order], alone[order]
         # The last of several needed variables tends to come late, and the first of several terms early.
         ahead = np.minimum((alone.cumsum() - alone) * _PLACES, _PLACES - 1).astype(np.int64)

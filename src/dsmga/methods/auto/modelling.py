@@ -18,9 +18,9 @@ from dsmga.model.solver import Solver
 _BEFORE_SOLVING = 12
 _THOROUGH = 200
 """Fresh points to predict before the model is finished: a missed term of order 5 shows in them 99 times in 100."""
-_PILOT = 100
+_PILOT = 48
 """Evaluations that the model gets before its forecast is believed."""
-_STRETCH = 32
+_STRETCH = 16
 """Evaluations between two looks at that forecast."""
 
 

@@ -47,7 +47,9 @@ class Probe:
 
     def is_wrong(self, test: Test) -> bool:
         """Whether the model, as it is now, fails to predict a test."""
-        return abs(test.score - self.model.predict(test.genes)) > self.precision.tolerance(len(test.variables) * self._reuse)
+        return abs(test.score - self.model.predict(test.genes)) > self.precision.tolerance(
+            len(test.variables) * self._reuse
+        )
 
     def measure(self, keys: list[Key]) -> Step[list[Key]]:
         """Score terms on their own, and return those that changed the model."""
