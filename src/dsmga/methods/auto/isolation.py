@@ -52,7 +52,7 @@ class Isolator:
         self._odds.log_weights[_CLEARED + 1] = -2.0
         # For each order: how often a term was complete there, and how often it got there.
         self._complete = [[1.0, 2.0] for _ in range(MAX_ORDER + 1)]
-        self._doubt, self._retractions = 0.3, 0
+        self._doubt, self._retractions = 0.24, 0
         self.overflows = 0
         """How many terms turned out larger than `MAX_ORDER`."""
 
@@ -68,7 +68,7 @@ class Isolator:
                 continue
             version, spent = probe.model.version, probe.tests
             key = yield from self._isolate(trail, variable)
-            if key is not None and (key := (yield from self._confirm(key))):
+            if key is not None and (key := (yield from self._confirm(key, variable))):
                 yield from self._guesser.follow(key, (probe.tests - spent) // self._width)
                 yield from restore()
             if probe.model.version == version:
@@ -107,12 +107,12 @@ class Isolator:
         low, high = int(chances[0] == 0), len(suspects)
         # Where terms mostly end with the next variable, trying that one alone spares the test that it was the last.
         done, reached = self._complete[min(len(members) + 1, MAX_ORDER)]
-        ending = done / reached
+        ending = done / reached if low else 0.0  # It proves nothing if `members` may be wrong.
         if trail.wrong[-1].variables.size == len(members):
             return 0
         while low < high:
             favourite = low + int(chances[low : high + 1].argmax())
-            if favourite and ending * chances[favourite] > _FAVOURITE * chances[low : high + 1].sum():
+            if ending * chances[favourite] > _FAVOURITE * chances[low : high + 1].sum():
                 test = yield from probe.test(np.append(members, suspects[favourite - 1]), source)
                 if math.isfinite(test.score) and probe.is_wrong(test):
                     trail.wrong.append(test)
@@ -136,18 +136,24 @@ class Isolator:
                 low = cut + 1
         return high
 
-    def _confirm(self, key: Key) -> Step[Key | None]:
+    def note_cancelling(self) -> None:
+        """Unknown terms were seen to cancel, so the next terms deserve a closer look."""
+        self._doubt = 1.0
+
+    def _confirm(self, key: Key, variable: int) -> Step[Key | None]:
         """Add a term. Variables can seem needed because unknown terms cancel: check that while it keeps happening."""
         model = self._probe.model
-        self._doubt = max(0.9 * self._doubt, float(model.retractions > self._retractions))
+        self._doubt = max(0.95 * self._doubt, float(model.retractions > self._retractions))
         self._retractions = model.retractions
 
-        def doubted(whole: Key, part: Key) -> bool:
-            return (len(part) == 1 and len(whole) == 2) or self._doubt > _NEGLIGIBLE_DOUBT
+        def doubted(part: Key) -> bool:
+            # No test has shown that the given variable is needed.
+            untested = all(one >> 8 != variable for one in part)
+            return untested or len(part) == 1 or self._doubt > _NEGLIGIBLE_DOUBT
 
         term = yield from self._probe.measure_core(key, doubted)
         if term and term != key:
-            self._doubt = 1.0
+            self.note_cancelling()
         return term
 
     def _rank(self, members: Ints, suspects: Ints, trail: Trail, error: float) -> tuple[Ints, Ints, Floats]:

@@ -181,6 +181,7 @@ class Learner:
 
     def _reopen(self, sweep: Sweep) -> Step[None]:
         while (test := sweep.reopened()) is not None:
+            self._isolator.note_cancelling()
             yield from self._mend(sweep, test)
 
     def _revisit(self) -> Step[None]:

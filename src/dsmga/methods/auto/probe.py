@@ -59,7 +59,7 @@ class Probe:
                 scores[at] = yield from self._score_in_company(key)
         return [key for key, score in zip(keys, scores, strict=True) if self.learn(key, score)]
 
-    def measure_core(self, key: Key, doubted: Callable[[Key, Key], bool] = lambda key, part: True) -> Step[Key | None]:
+    def measure_core(self, key: Key, doubted: Callable[[Key], bool] = lambda part: True) -> Step[Key | None]:
         """Measure a term. If it is new, add the smallest part of it that is wrong too, and return that.
 
         A term that took the credit for one of its parts would make all around it look like terms as well.
@@ -71,7 +71,7 @@ class Probe:
         at = 0
         while at < len(key) > 1:
             part, at = key[:at] + key[at + 1 :], at + 1
-            if part not in self.model.measured and doubted(key, part):
+            if part not in self.model.measured and doubted(part):
                 smaller = yield from self._test_alone(part)
                 if self._shows_term(smaller):
                     key, test, at = part, smaller, 0
