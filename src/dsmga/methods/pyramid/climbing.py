@@ -7,6 +7,8 @@ from dsmga.arrays import Genes
 from dsmga.methods.base import Context, Step
 from dsmga.methods.pyramid.moves import Solution, other_choices, shifted, take_best
 
+_PATIENCE = 16
+"""The fewest trials without a gain that end the crossing of a wide plateau."""
 _MEMORY = 0.9
 """The weight that past trials keep each time that one has an effect."""
 
@@ -40,7 +42,7 @@ class Climber:
             tied = yield from self.sweep(solution, self._rng.permutation(tied).tolist(), target, width)
             if solution.score > before:
                 gained_at = self._trials
-            elif 2 * (self._trials - gained_at) >= len(tied):
+            elif self._trials - gained_at >= max(len(tied) / 2, _PATIENCE * (self.group_size > 1)):
                 return
 
     def sweep(self, solution: Solution, variables: list[int], target: Genes, width: int) -> Step[list[int]]:

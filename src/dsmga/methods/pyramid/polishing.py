@@ -12,7 +12,7 @@ from dsmga.methods.base import Context, Step
 from dsmga.methods.pyramid.climbing import Climber
 from dsmga.methods.pyramid.moves import Solution, other_choices, survey, take_best
 
-_LEAST_SHARE = 0.05
+_LEAST_SHARE = 0.03
 """Evaluations for polishing, for each one spent elsewhere, where jumps never gain. Up to 1 more where they do."""
 _MOST_SETTINGS = 64
 _MOST_CHANGES = 8
@@ -30,12 +30,11 @@ class Polisher:
     def take_turn(self, best: Solution, spent: int, *, overtaken: bool) -> Step[None]:
         """Polish if the evaluations `spent` elsewhere have earned it. `overtaken` says that they improved `best`."""
         archive = self._context.archive
-        self._success *= 0.5 if overtaken else 1.0
-        self._credit += spent * (_LEAST_SHARE + self._success)
+        self._success *= 0.3 if overtaken else 1.0
+        self._credit += spent * (_LEAST_SHARE + self._success**2)  # One lucky jump earns little.
         if self._credit >= 0 and best.score > FAILED:
             before = len(archive)
-            jumped = yield from self._polish(best)
-            self._success = 0.7 * self._success + 0.3 if jumped else 0.97 * self._success
+            yield from self._polish(best)
             self._credit = min(self._credit, len(best.genes)) - (len(archive) - before)
 
     def exhaust(self, best: Solution, groups: Iterable[Group]) -> Step[None]:
@@ -48,9 +47,9 @@ class Polisher:
                 scores = yield rows
                 best.offer(rows[scores.argmax()], scores.max().item())
 
-    def _polish(self, solution: Solution) -> Step[bool]:
-        """Go on until a round of jumps brings nothing; return whether any jump gained."""
-        context, rng, jumped = self._context, self._rng, False
+    def _polish(self, solution: Solution) -> Step[None]:
+        """Go on until a round of jumps brings nothing."""
+        context, rng = self._context, self._rng
         while True:
             base = Solution(solution.genes, solution.score)
             table = yield from survey(base, context)
@@ -64,9 +63,9 @@ class Polisher:
                 yield from self._climber.cross(solution, tied, context.width)
             else:
                 yield from self._jump(solution, order[:harmless], order[harmless:], target)
-                jumped |= solution.score > base.score
+                self._success = 0.7 * self._success + 0.3 if solution.score > base.score else 0.98 * self._success
             if solution.score == base.score:
-                return jumped
+                return
 
     def _jump(self, solution: Solution, tied: Ints, harmful: Ints, target: Genes) -> Step[None]:
         """Make as many trials as there are variables, or stop at the first gain. `harmful` is mildest first."""
