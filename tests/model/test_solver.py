@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsmga import problems
+from dsmga.methods.pauses import finished
 from dsmga.model import solver
 from dsmga.model.annealing import Annealer
 from dsmga.model.elimination import eliminate, elimination_order
@@ -13,14 +14,6 @@ from dsmga.model.merging import merge
 from dsmga.model.polynomial import Polynomial, key_of, literal
 
 seeds = st.integers(0, 10**6)
-
-
-def finish(work):
-    while True:
-        try:
-            next(work)
-        except StopIteration as end:
-            return end.value
 
 
 def random_model(rng, length=7):
@@ -37,7 +30,7 @@ def test_elimination_finds_what_enumeration_finds(seed):
     rng = np.random.default_rng(seed)
     model, sizes, points = random_model(rng)
     order = elimination_order(model.terms, sizes, 10**6, rng, complete=True)
-    assert model.predict(finish(eliminate(model.terms, sizes, model.base, order))) == max(map(model.predict, points))
+    assert model.predict(finished(eliminate(model.terms, sizes, model.base, order))) == max(map(model.predict, points))
 
 
 @given(seeds)
@@ -46,7 +39,7 @@ def test_a_narrow_elimination_is_exact_over_the_variables_that_it_frees(seed):
     model, sizes, points = random_model(rng)
     order, start = elimination_order(model.terms, sizes, 9, rng, complete=False), rng.choice(points)
     reachable = points[np.delete(points == start, order, axis=1).all(axis=1)]
-    assert model.predict(finish(eliminate(model.terms, sizes, start, order))) == max(map(model.predict, reachable))
+    assert model.predict(finished(eliminate(model.terms, sizes, start, order))) == max(map(model.predict, reachable))
 
 
 @given(seeds)
@@ -54,7 +47,7 @@ def test_a_merge_mixes_its_points_and_is_no_worse_than_any(seed):
     rng = np.random.default_rng(seed)
     model, _, points = random_model(rng)
     parents = rng.choice(points, 3)
-    child = finish(merge(model.terms, parents, rng))
+    child = finished(merge(model.terms, parents, rng))
     assert (child == parents).any(axis=0).all()
     assert model.predict(child) >= max(map(model.predict, parents)) - 1e-12
 
@@ -62,7 +55,7 @@ def test_a_merge_mixes_its_points_and_is_no_worse_than_any(seed):
 def test_merging_takes_each_block_from_the_point_that_has_it_right():
     terms = {(literal(0, 1), literal(1, 1)): 1.0, (literal(2, 1), literal(3, 1)): 1.0}
     points = np.array([[1, 1, 0, 0], [0, 0, 1, 1]], np.uint8)
-    assert finish(merge(terms, points, np.random.default_rng(0))).tolist() == [1, 1, 1, 1]
+    assert finished(merge(terms, points, np.random.default_rng(0))).tolist() == [1, 1, 1, 1]
 
 
 @given(seeds)
@@ -83,7 +76,7 @@ def test_annealing_keeps_its_fields_equal_to_differences_of_predictions(seed):
 def test_a_tabu_walk_finds_what_enumeration_finds(seed):
     rng = np.random.default_rng(seed)
     model, sizes, points = random_model(rng, length=5)
-    best = finish(Annealer(model.terms, sizes, model.base, rng).walk(model.base, sweeps=2000))
+    best = finished(Annealer(model.terms, sizes, model.base, rng).walk(model.base, sweeps=2000))
     assert model.predict(best) == pytest.approx(max(map(model.predict, points)))
 
 
@@ -96,5 +89,5 @@ def test_annealing_and_merging_solve_a_spin_glass(monkeypatch):
         model.learn(key, glass(model.point(key)), tolerance=0.0)
     search = solver.Solver(model, np.full(144, 2), np.random.default_rng(0), tolerance=0.0)
     while not search.settled:
-        finish(search.improve())
+        finished(search.improve())
     assert glass(search.best) == glass.optimum and not search.proven

@@ -15,9 +15,9 @@ from dsmga.messages import counted
 from dsmga.methods.base import BATCH_CELLS, Context, Method, Search, Step
 from dsmga.methods.dsmga.evolution import Rules
 from dsmga.methods.dsmga.findings import MIN_DENSITY, by_density
-from dsmga.methods.dsmga.pauses import Work, beating, finished
 from dsmga.methods.dsmga.search import GrowingSearch, check_length, check_whole, given_structure
 from dsmga.methods.dsmga.survey import MAX_SURVEYED, Survey
+from dsmga.methods.pauses import Work, beating, finished
 from dsmga.methods.sampling import random_rows
 from dsmga.structure import Evidence, Structure
 

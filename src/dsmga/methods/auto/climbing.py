@@ -3,7 +3,6 @@
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count
 
 import numpy as np
 
@@ -36,11 +35,12 @@ def opposite(genes: Genes, sizes: Ints, rng: np.random.Generator) -> Genes:
 
 
 def climb_all(genes: Genes, context: Context, rng: np.random.Generator) -> Step[Climb]:
-    return climb(genes, rng.permutation(len(genes)).tolist(), context.sizes, context.width)
+    """Climb in random order. Ties help across plateaus, but would lead away from a baseline for nothing."""
+    return climb(genes, rng.permutation(len(genes)).tolist(), context.sizes, context.width, drift=context.x0 is None)
 
 
-def climb(genes: Genes, variables: Iterable[int], sizes: Ints, width: int) -> Step[Climb]:
-    """Try every other choice of each variable, `width` at a time, and keep the gains."""
+def climb(genes: Genes, variables: Iterable[int], sizes: Ints, width: int, drift: bool = False) -> Step[Climb]:
+    """Try every other choice of each variable, `width` at a time, and keep the gains; with `drift`, the ties too."""
     state, start = Climb(genes.copy(), genes.copy(), (yield genes[np.newaxis]).item()), genes.tolist()
     moves = [(at, choice) for at in variables for choice in range(sizes.item(at)) if choice != start[at]]
     queue, retries = deque(moves), Counter[int]()
@@ -65,7 +65,10 @@ def climb(genes: Genes, variables: Iterable[int], sizes: Ints, width: int) -> St
         for (variable, choice), score in zip(tried, scores, strict=True):
             gains = state.gains.setdefault(variable, {start[variable]: 0.0})
             gains[choice] = gains[origin.item(variable)] + score - state.score
-        better = {tried[at][0]: at for score, at in sorted(zip(scores, count())) if score > state.score}
+        kept = [
+            (score, at) for at, score in enumerate(scores) if score > state.score or (drift and score == state.score)
+        ]
+        better = {tried[at][0]: at for _, at in sorted(kept)}
         # Moves that clashed once would clash again if they were all taken back together.
         again = [variable for variable in better if retries[variable]]
         queue.extend(tried[better.pop(variable)] for variable in again[1::2])

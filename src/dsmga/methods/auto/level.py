@@ -60,7 +60,7 @@ class Level:
 
     def merged(self, blocks: list[Chunk], genes: Genes) -> tuple["Level", Genes]:
         """Return the level above, where each block of chunks is one, and `genes` as seen from there."""
-        chunks, choices, inside = [], [], set()
+        chunks, choices, inside = [], [], set[int]()
         for members, settings in blocks:
             parts = [self.chunks[member] for member in members]
             variables = np.concatenate([part.variables for part in parts])

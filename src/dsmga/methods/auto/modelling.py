@@ -1,7 +1,7 @@
 """Learn the sparse model, maximise it, and test its optimum, until the two agree."""
 
 import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from dsmga.arrays import Genes, Group, Ints, Scores
 from dsmga.messages import counted
 from dsmga.methods.auto.climbing import Climb
 from dsmga.methods.auto.learner import Learner
-from dsmga.methods.base import HEARTBEAT, Step
+from dsmga.methods.base import Step
 from dsmga.methods.lockstep import Lockstep
+from dsmga.methods.pauses import beating
 from dsmga.methods.persistence import Pausable
 from dsmga.model.precision import Precision
 from dsmga.model.solver import Solver
@@ -77,7 +78,7 @@ class Modelling:
         learner = self.learner
         if self._solver is None or self._solver.version != learner.model.version:
             self._solver = Solver(learner.model, learner.sizes, self._rng, learner.probe.precision.tolerance(0))
-        return _with_heartbeats(self._solver.improve())
+        return beating(self._solver.improve())
 
     def _run(self, groups: Sequence[Group]) -> Step[str]:
         learner, few, many = self.learner, _BEFORE_SOLVING * self._spread, _THOROUGH * self._spread
@@ -106,12 +107,3 @@ class Modelling:
             f"{text}, and {solver.agreeing} of {counted(solver.rounds, 'annealing run')} on it came to the "
             "best score. That is evidence of an optimum, not proof."
         )
-
-
-def _with_heartbeats(work: Generator[None, None, Genes]) -> Step[Genes]:
-    while True:
-        try:
-            next(work)
-        except StopIteration as end:
-            return end.value
-        yield HEARTBEAT

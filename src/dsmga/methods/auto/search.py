@@ -24,6 +24,8 @@ _PLATEAU = 0.6
 """The share of variables without an effect from which they are tested in groups."""
 _SUSPICIOUS_ORDER = 6
 """Hierarchies have terms of every order, so one this large is worth a second survey."""
+_OPEN_ENDED_ORDER = 8
+"""A model with terms this large seldom comes to an end."""
 _MIXING_BEFORE_CHUNKING = 30
 """Evaluations per variable after which chunking is tried although the survey advised against it."""
 
@@ -123,10 +125,11 @@ class AutoSearch(Search):
         budget, spent, flips = self.context.budget, len(self.context.archive), self._flips
         if budget and not self._discovery and forecast + min(flips, budget / 10) > 1.5 * (budget - spent) > 0:
             return False
-        cost = max(forecast, paid)  # A model that has taken long may take as long again, whatever its forecast.
+        cost = max(forecast, paid / 2)  # A model that has taken long may go on long, whatever its forecast.
         if cost <= max(2000, 100 * flips):
             return True
-        return self._mixed >= cost * (0.1 if cost <= max(10_000, 300 * flips, flips**2) else 1.0)
+        open_ended = self._modelling is not None and any(self._modelling.learner.model.orders[_OPEN_ENDED_ORDER:])
+        return self._mixed >= cost * (1.0 if open_ended or cost > max(10_000, 300 * flips, flips**2) else 0.1)
 
     def _mix(self, modelling: Modelling) -> Step[None]:
         """Run one round of the pyramid: from the model's best point where that may be new, and else from anywhere."""

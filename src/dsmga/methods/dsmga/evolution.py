@@ -14,7 +14,7 @@ from dsmga.methods.base import BATCH_CELLS, HEARTBEAT, Context, Step
 from dsmga.methods.dsmga.chromosome import Chromosome, settled_blocks
 from dsmga.methods.dsmga.history import History
 from dsmga.methods.dsmga.operators import crossed_in_pairs, dealt_out, restricted_replacement, tournament_winners
-from dsmga.methods.dsmga.pauses import Work, beating
+from dsmga.methods.pauses import Work, beating
 from dsmga.methods.sampling import random_rows
 from dsmga.structure import Structure
 

@@ -14,8 +14,8 @@ from dsmga.linkage.schemata import schema_ranks
 from dsmga.messages import counted
 from dsmga.methods.dsmga.evolution import Evolution
 from dsmga.methods.dsmga.history import beyond_drift
-from dsmga.methods.dsmga.pauses import Work, finished
 from dsmga.methods.dsmga.survey import Survey
+from dsmga.methods.pauses import Work, finished
 from dsmga.structure import Evidence, Link, Structure
 from dsmga.structure.records import Schema
 

@@ -11,7 +11,7 @@ from dsmga.linkage.nonlinearity import beyond_chance, fill_nonlinearity, signifi
 from dsmga.linkage.residuals import Fit, term_count
 from dsmga.linkage.schemata import schema_ranks
 from dsmga.methods.base import Context
-from dsmga.methods.dsmga.pauses import Work
+from dsmga.methods.pauses import Work
 from dsmga.space import count_candidates
 from dsmga.structure import Link, Structure
 from dsmga.structure.records import Schema
