@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
@@ -6,6 +7,7 @@ from scipy.special import softmax
 
 from dsmga.model.graph import LINKED, THREE_STEPS, TWO_STEPS, Graph
 from dsmga.model.odds import Odds, even_split
+from dsmga.model.suspects import Profiler
 
 seeds = st.integers(0, 10**6)
 
@@ -40,3 +42,17 @@ def test_relations_agree_with_shortest_paths(seed):
     distances = shortest_path(matrix, directed=False)[:2, 2:].min(axis=0)
     classes = graph.relations(np.array([0, 1]), np.arange(2, 15))
     assert (4 - np.digitize(classes, [THREE_STEPS, TWO_STEPS, LINKED])).tolist() == np.minimum(distances, 4).tolist()
+
+
+@given(seeds)
+def test_a_lineup_keeps_the_sweeps_order_but_for_likely_neighbours(seed):
+    rng, graph = np.random.default_rng(seed), Graph(40)
+    graph.link([0, 1, 2])
+    suspects, places, leanings = rng.permutation(np.arange(1, 40)), rng.permutation(40), rng.integers(-3, 2, 40) / 2
+    lineup = Profiler(graph, leanings).line_up(np.array([0]), suspects, np.zeros(40, bool), places, error=1.0)
+    assert set(lineup.variables[:2]) == {1, 2}
+    assert lineup.variables[2:].tolist() == sorted(range(3, 40), key=places.__getitem__)
+    assert lineup.chances.sum() == pytest.approx(1)
+    shares = np.searchsorted([-0.1, 0.1, 0.9, 1.1, 1.9, 2.1], -2 * leanings[lineup.variables])
+    assert np.ptp(lineup.features[:, 3] - shares) == 0
+    assert (np.diff(lineup.features[:, 4]) >= 0).all() and np.ptp(lineup.features[:, 4]) == 7

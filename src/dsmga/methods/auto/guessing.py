@@ -1,8 +1,6 @@
 """Find terms without searching: try those that a new term suggests, at one evaluation each."""
 
-import heapq
 from collections import defaultdict
-from collections.abc import Iterator
 
 from dsmga.methods.auto.probe import Probe
 from dsmga.methods.base import Step
@@ -13,6 +11,8 @@ Kind = tuple[int, int, int]
 
 _RAREST = 6
 """A kind of guess must hit once in so many, and more often if searches are cheaper than that."""
+_SAFE = 0.85
+"""Guesses of a kind that hits this often go out together."""
 _MEMORY = 0.98
 _MOST_NEIGHBOURS = 32
 """Beyond this a term suggests too many others to weigh one by one, and searching does as well."""
@@ -28,62 +28,83 @@ class Guesser:
         self._search_cost = 4.0
         self._declined: dict[Key, Kind] = {}
         self._declined_over: defaultdict[Key, list[Key]] = defaultdict(list)
+        self._has_choices = bool(probe.sizes.max() > 2)
         self._claimed: set[Key] = set()
         self._scopes: set[tuple[int, ...]] = set()
 
     def follow(self, found: Key, cost: int) -> Step[None]:
-        """Given a term that a search found, measure what it suggests, and what those suggest, smallest first."""
+        """Given a term that a search found at `cost`, measure what it suggests, and so on, smallest first."""
         self._search_cost += 0.05 * (cost - self._search_cost)
         if (kind := self._declined.pop(found, None)) is not None:
             self._records[kind][0] += 1
-        queue: list[tuple[int, Key]] = []
-        self._enqueue(found, queue)
+        queue: dict[int, dict[Key, None]] = defaultdict(dict)
+        self._enqueue(found, queue, searched=True)
         while queue:
-            key = heapq.heappop(queue)[1]
-            if key in self._claimed or key in self._probe.model.measured:
-                continue
-            record = self._records[kind := self._kind(key)]
-            if record[0] * min(self._search_cost, _RAREST) < record[1]:
-                # A declined guess counts as a miss until a search finds it.
-                record[1] += self._declined.get(key) != kind
-                for face in faces(key) if len(key) > 2 and key not in self._declined else ():
-                    self._declined_over[face].append(key)
-                self._declined[key] = kind
-                continue
-            self._claimed.add(key)
-            term = yield from self._probe.measure_core(key)
-            self._claimed.discard(key)
-            record[:] = _MEMORY * record[0] + (term == key), _MEMORY * record[1] + 1
-            if term:
-                self._enqueue(term, queue)
+            safe: dict[Key, Kind] = {}
+            for key in queue.pop(min(queue)):
+                if (
+                    key in self._claimed
+                    or key in self._probe.model.measured
+                    or not self._pays(key, kind := self._kind(key))
+                ):
+                    continue
+                self._claimed.add(key)
+                hits, tries = self._records[kind]
+                if hits > _SAFE * tries and all(map(self._probe.model.measured.__contains__, faces(key))):
+                    safe[key] = kind
+                    continue
+                term = yield from self._probe.measure_core(key)
+                self._note(key, kind, term == key)
+                if term:
+                    self._enqueue(term, queue)
+            terms = set((yield from self._probe.measure(list(safe)))) if safe else ()
+            for key, kind in safe.items():
+                self._note(key, kind, key in terms)
+                if key in terms:
+                    self._enqueue(key, queue)
 
-    def _enqueue(self, key: Key, queue: list[tuple[int, Key]]) -> None:
-        self._scopes.add(tuple(one >> 8 for one in key))
-        for suggested in self._suggestions(key) if len(key) > 1 else ():
+    def _pays(self, key: Key, kind: Kind) -> bool:
+        record = self._records[kind]
+        if record[0] * min(self._search_cost, _RAREST) >= record[1]:
+            return True
+        # A declined guess counts as a miss until a search finds it.
+        record[1] += self._declined.get(key) != kind
+        for face in faces(key) if len(key) > 2 and key not in self._declined else ():
+            self._declined_over[face].append(key)
+        self._declined[key] = kind
+        return False
+
+    def _note(self, key: Key, kind: Kind, hit: bool) -> None:
+        self._claimed.discard(key)
+        record = self._records[kind]
+        record[:] = _MEMORY * record[0] + hit, _MEMORY * record[1] + 1
+
+    def _enqueue(self, key: Key, queue: dict[int, dict[Key, None]], searched: bool = False) -> None:
+        if self._has_choices:
+            self._scopes.add(tuple(one >> 8 for one in key))
+        for suggested in self._suggestions(key, searched) if len(key) > 1 else ():
             if suggested not in self._probe.model.measured:
-                heapq.heappush(queue, (len(suggested), suggested))
+                queue[len(suggested)][suggested] = None
 
-    def _suggestions(self, key: Key) -> Iterator[Key]:
+    def _suggestions(self, key: Key, searched: bool) -> list[Key]:
         """A term's parts, its other choices, itself with a common neighbour, and the pairs that close a 2-path."""
-        around = [self._probe.graph.neighbours[one >> 8] for one in key]
-        for at, one in enumerate(key):
-            if len(key) > 2:
-                yield (face := key[:at] + key[at + 1 :])
-                yield from self._declined_over.get(face, ())
-            for other in self._probe.literals(one >> 8):
-                yield (*key[:at], other, *key[at + 1 :])
+        literals, neighbours = self._probe.literals, self._probe.graph.neighbours
+        around = [neighbours[one >> 8] for one in key]
+        keys = faces(key) if len(key) > 2 else []
+        keys += [other for face in keys for other in self._declined_over.get(face, ())]
+        for at, one in enumerate(key) if self._has_choices else ():
+            keys += [(*key[:at], other, *key[at + 1 :]) for other in literals[one >> 8]]
         common = set.intersection(*around)
         if len(key) < MAX_ORDER and len(common) <= _MOST_NEIGHBOURS:
-            yield from (tuple(sorted((*key, other))) for variable in common for other in self._probe.literals(variable))
-        near = set.union(*around)
-        if len(near) <= _MOST_NEIGHBOURS:
+            keys += [tuple(sorted((*key, other))) for variable in common for other in literals[variable]]
+        if (len(key) == 2 or searched) and len(near := set.union(*around)) <= _MOST_NEIGHBOURS:
             for one, linked in zip(key, around, strict=True):
-                for variable in near - linked - {one >> 8}:
-                    other = self._probe.literals(variable)[0]
-                    yield (one, other) if one < other else (other, one)
+                others = (literals[variable][0] for variable in near - linked - {one >> 8})
+                keys += [(one, other) if one < other else (other, one) for other in others]
+        return keys
 
     def _kind(self, key: Key) -> Kind:
-        if tuple(one >> 8 for one in key) in self._scopes:
+        if self._has_choices and tuple(one >> 8 for one in key) in self._scopes:
             return len(key), _OTHER_CHOICE, 0
         if len(key) == 2:
             first, second = (self._probe.graph.neighbours[one >> 8] for one in key)

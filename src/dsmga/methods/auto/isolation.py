@@ -9,23 +9,14 @@ from dsmga.arrays import Floats, Ints
 from dsmga.methods.auto.guessing import Guesser
 from dsmga.methods.auto.probe import Probe, Test
 from dsmga.methods.base import Step
-from dsmga.model.graph import RELATIONS, UNRELATED
-from dsmga.model.odds import Odds, even_split
+from dsmga.model.odds import even_split
 from dsmga.model.polynomial import MAX_ORDER, Key, key_of
+from dsmga.model.suspects import Profiler
 
-_LIKELY = 0.02
 _FAVOURITE = 0.32
+"""The chance from which a suspect is tried alone."""
 _MOST_FAILURES = 2
-_SHARES = np.array([-1e-3, 1e-3, 0.999, 1.001, 1.999, 2.001])
 _NEGLIGIBLE_DOUBT = 0.2
-_DEPTHS, _DEGREES, _LEANINGS, _PLACES = 4, 14, 7, 8
-# Where each family of features begins. Each but the degree is kept apart by how much of the term is known.
-_RELATION = 0
-_DEGREE = _RELATION + _DEPTHS * RELATIONS
-_CLEARED = _DEGREE + _DEGREES
-_LEANING = _CLEARED + _DEPTHS * 2
-_PLACE = _LEANING + 2 * _LEANINGS
-_FEATURES = _PLACE + _DEPTHS * _PLACES
 
 
 class Trail:
@@ -46,10 +37,7 @@ class Isolator:
 
     def __init__(self, probe: Probe, guesser: Guesser, width: int) -> None:
         self._probe, self._guesser, self._width = probe, guesser, width
-        self._odds = Odds(_FEATURES)
-        related = np.flatnonzero(np.arange(_DEPTHS * RELATIONS) % RELATIONS != UNRELATED)
-        self._odds.log_weights[_RELATION + related] = 1.0
-        self._odds.log_weights[_CLEARED + 1] = -2.0
+        self._profiler = Profiler(probe.graph, probe.model.variable_leanings)
         # For each order: how often a term was complete there, and how often it got there.
         self._complete = [[1.0, 2.0] for _ in range(MAX_ORDER + 1)]
         self._doubt, self._retractions = 0.24, 0
@@ -82,10 +70,11 @@ class Isolator:
         error = test.score - model.predict(test.genes)
         while len(suspects):
             members = np.array(needed)
-            suspects, features, chances = self._rank(members, suspects, trail, error)
+            lineup = self._profiler.line_up(members, suspects, trail.cleared, trail.places, error)
+            suspects = lineup.variables
             done, reached = self._complete[len(needed)]
             complete = 0.0 if key_of(needed, test.genes) in model.measured else done / reached
-            by_length = np.concatenate(([complete], (1 - complete) * chances))
+            by_length = np.concatenate(([complete], (1 - complete) * lineup.chances))
             length = yield from self._shortest_wrong(members, suspects, by_length, trail)
             if length is None:
                 return None
@@ -95,7 +84,7 @@ class Isolator:
             if len(needed) == MAX_ORDER:
                 self.overflows += 1
                 return None
-            self._odds.learn(features, chances, length - 1)
+            self._profiler.learn(lineup, length - 1)
             needed.append(suspects.item(length - 1))
             suspects = suspects[: length - 1]
         return key_of(needed, test.genes)
@@ -104,16 +93,16 @@ class Isolator:
         """Return how many suspects it takes to make `members` wrong, given each number's chance."""
         probe, source, version = self._probe, trail.wrong[-1].genes, self._probe.model.version
         lineup, usable = np.concatenate((members, suspects)), np.ones(len(chances))
-        low, high = int(chances[0] == 0), len(suspects)
+        low, high, failures = int(chances[0] == 0), len(suspects), 0
         # Where terms mostly end with the next variable, trying that one alone spares the test that it was the last.
         done, reached = self._complete[min(len(members) + 1, MAX_ORDER)]
         ending = done / reached if low else 0.0  # It proves nothing if `members` may be wrong.
         if trail.wrong[-1].variables.size == len(members):
             return 0
         while low < high:
-            favourite = low + int(chances[low : high + 1].argmax())
-            if ending * chances[favourite] > _FAVOURITE * chances[low : high + 1].sum():
-                test = yield from probe.test(np.append(members, suspects[favourite - 1]), source)
+            favourite = low + int(chances[low : high + 1].argmax()) if ending > _FAVOURITE else 0
+            if favourite and ending * chances.item(favourite) > _FAVOURITE * chances[low : high + 1].sum():
+                test = yield from probe.test(np.concatenate((members, suspects[favourite - 1 : favourite])), source)
                 if math.isfinite(test.score) and probe.is_wrong(test):
                     trail.wrong.append(test)
                     return favourite
@@ -121,13 +110,13 @@ class Isolator:
                 chances[favourite] *= 1 - ending
                 ending *= 0.8
                 continue
-            if (cut := even_split(chances, low, high, usable)) < 0 or len(usable) - usable.sum() > _MOST_FAILURES:
+            if (cut := even_split(chances, low, high, usable)) < 0 or failures > _MOST_FAILURES:
                 return 0 if low == 0 else None
             test = yield from probe.test(lineup[: len(members) + cut], source)
             if probe.model.version != version and not probe.is_wrong(trail.wrong[-1]):
                 return None  # A search beside this one found the term first.
             if not math.isfinite(test.score):
-                usable[cut] = 0
+                usable[cut], failures = 0, failures + 1
             elif probe.is_wrong(test):
                 trail.wrong.append(test)
                 high = cut
@@ -155,26 +144,3 @@ class Isolator:
         if term and term != key:
             self.note_cancelling()
         return term
-
-    def _rank(self, members: Ints, suspects: Ints, trail: Trail, error: float) -> tuple[Ints, Ints, Floats]:
-        """Return the suspects with the likeliest first, their features, and each one's chance to end the prefix."""
-        graph, depth = self._probe.graph, min(len(members), _DEPTHS) - 1
-        features = np.empty((len(suspects), 5), np.int64)
-        relations = graph.relations(members, suspects)
-        features[:, 0] = relations + (_RELATION + depth * RELATIONS)
-        features[:, 1] = np.minimum(graph.degrees[suspects], _DEGREES - 1) + _DEGREE
-        features[:, 2] = trail.cleared[suspects] + (_CLEARED + depth * 2)
-        # How much of the error a pair with each suspect would explain, if that pair made its leaning zero.
-        shares = -2 * self._probe.model.variable_leanings[suspects] / error
-        features[:, 3] = np.searchsorted(_SHARES, shares) + (_LEANING + _LEANINGS * (depth > 0))
-        features[:, 4] = _PLACE
-        alone = self._odds.chances(features)
-        # Only likely suspects jump the queue. The sweep's own prefixes are known to be right, whereas another
-        # subset may uncover terms that cancelled in them, and so mislead the search.
-        likely = (alone > _LIKELY) & (relations != UNRELATED)
-        order = np.lexsort((trail.places[suspects], -alone * likely))
-        features, alone = features[order], alone[order]
-        # The last of several needed variables tends to come late, and the first of several terms early.
-        ahead = np.minimum((alone.cumsum() - alone) * _PLACES, _PLACES - 1).astype(np.int64)
-        features[:, 4] = ahead + (_PLACE + depth * _PLACES)
-        return suspects[order], features, self._odds.chances(features)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, product
+from operator import sub
 
 import numpy as np
 
@@ -68,12 +69,12 @@ class Learner:
         if not self._sweeps:
             return self._singles.missing
         missing = forecast_terms(
-            np.subtract(self.model.orders, self._given).tolist(), int(self._reached.sum()), len(self._movable)
+            list(map(sub, self.model.orders, self._given)), int(np.count_nonzero(self._reached)), len(self._movable)
         )
         price = (self.probe.tests - self._singles.measured + 10) / (sum(self.model.orders[2:]) + 2)
         # An early forecast rests on few terms and may be far too high, while waiting costs little.
-        haste = 3 * (self.sizes - 1).sum() / max(self.probe.tests, 1)
-        return self._singles.missing + missing * price / (1 + float(haste) ** 2)
+        haste = 3 * self._singles.total / max(self.probe.tests, 1)
+        return self._singles.missing + missing * price / (1 + haste**2)
 
     def measure_groups(self, groups: Sequence[Group]) -> Step[None]:
         """Measure every term within groups that are believed in, and drop the belief once it does not pay."""
@@ -82,7 +83,9 @@ class Learner:
             if misses < 3 and math.prod(self.sizes[list(group)].tolist()) <= _LARGEST_TABLE:
                 yield from self._singles.measure(list(group))
                 scopes = (scope for order in range(2, MAX_ORDER + 1) for scope in combinations(group, order))
-                keys = (key for scope in scopes for key in product(*map(self.probe.literals, scope)))
+                keys = (
+                    key for scope in scopes for key in product(*(self.probe.literals[variable] for variable in scope))
+                )
                 if fresh := [key for key in keys if key not in self.model.measured]:
                     misses = 0 if (yield from self.probe.measure(fresh)) else misses + 1
                 self._given = self.model.orders.copy()

@@ -30,14 +30,14 @@ class Probe:
     def __init__(self, model: Polynomial, sizes: Ints, precision: Precision) -> None:
         self.model, self.sizes, self.precision = model, sizes, precision
         self.graph = Graph(len(model.base))
+        self.literals = [
+            [literal(variable, choice) for choice in range(size) if choice != base]
+            for variable, (size, base) in enumerate(zip(sizes.tolist(), model.base.tolist(), strict=True))
+        ]
         self._reuse = 1.0
         """How often the rounding of one score enters a prediction, per variable changed. Pairs alone add it up."""
         self.tests = 0
         self.failures = 0
-
-    def literals(self, variable: int) -> list[int]:
-        base = self.model.base.item(variable)
-        return [literal(variable, choice) for choice in range(self.sizes.item(variable)) if choice != base]
 
     def test(self, variables: Ints, source: Genes) -> Step[Test]:
         """Score the base point with `variables` taken from `source`."""

@@ -18,7 +18,7 @@ class Singles:
         self._known: set[int] = set()
         self._disagreeing = self._assumed = 0
         self.measured = 0
-        self.missing = int((probe.sizes - 1).sum())
+        self.total = self.missing = int((probe.sizes - 1).sum())
 
     def sample(self) -> Step[None]:
         """Measure the variables that the climb tried first, since they have seen the most changes since."""
@@ -49,7 +49,7 @@ class Singles:
         self._note(variables)
 
     def _literals(self, variables: list[int]) -> list[int]:
-        return [one for variable in variables for one in self._probe.literals(variable)]
+        return [one for variable in variables for one in self._probe.literals[variable]]
 
     def _note(self, variables: list[int]) -> None:
         self.missing -= len(self._literals([variable for variable in variables if variable not in self._known]))
