@@ -13,17 +13,25 @@ def regret(name, problem):
     return tasks.Task(name, problem.n, lambda x: problem.optimum - problem(x))
 
 
+TASKS = {
+    "features": tasks.features,
+    "regression": tasks.regression_terms,
+    "png": tasks.png_filters,
+    "nk": lambda: regret("NK, 60 bits", problems.nk(60, seed=0)),
+    "hiff": lambda: regret("hIFF, 64 bits", problems.hiff(64, seed=0)),
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--budgets", type=int, nargs="+", default=[100, 200, 500, 1000, 2000, 5000, 10_000])
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--seeds", type=int, default=9)
     arguments = parser.parse_args()
-    chosen = [tasks.features(), tasks.regression_terms(), tasks.png_filters()]
-    chosen += [regret("NK, 60 bits", problems.nk(60, seed=0)), regret("hIFF, 64 bits", problems.hiff(64, seed=0))]
     print(
         f"| Task | {' | '.join(f'{one:,}' for one in arguments.budgets)} |\n|" + "---|" * (1 + len(arguments.budgets))
     )
-    for task in chosen:
+    for task in (TASKS[name]() for name in arguments.tasks):
         cells = []
         for budget in arguments.budgets:
             runs = (
