@@ -133,6 +133,14 @@ def test_thousands_of_passengers_go_in_few_evaluations():
     assert result.x.sum() == len(result.structure.explanation.effects) <= 5
 
 
+def test_pruning_that_cannot_finish_leaves_flips_for_the_effects():
+    weights = np.random.default_rng(0).normal(size=2000) * (np.arange(2000) % 2)
+    result, _ = run(lambda x: x @ weights, 2000, x0=[0] * 2000, max_evaluations=600)
+    found = result.structure.explanation
+    assert found.effects
+    assert found.untested
+
+
 def test_failing_and_infeasible_flips_are_told_apart():
     def f(x):
         return None if x[5] == 0 else gated(x)

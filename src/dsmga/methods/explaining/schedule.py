@@ -60,7 +60,7 @@ class ExplainingSchedule:
             self._need = 0
         else:
             flipper.known = self._learned()
-            yield from flipper.prune(end)
+            yield from flipper.prune(end - (end - start) // 3)  # A long pruning must leave flips for the effects.
             yield from flipper.singles(end)
             self._subject, self._singles_done = self._leader.index(), True
             self._need = len(flipper.missing_pairs())
