@@ -32,21 +32,21 @@ class Hierarchy:
 
     def ascend(self, genes: Genes, idle: set[int]) -> Step[None]:
         """Go up from a local optimum while blocks take in at least half of the chunks that have an effect."""
-        self.genes, odds, held = genes, step_odds(), None
-        while (count := int((self.level.sizes > 1).sum())) > 1:
+        active = [variable for variable, size in enumerate(self.level.sizes) if size > 1 and variable not in idle]
+        self.genes, odds = genes, step_odds()
+        held = active[self._rng.integers(len(active))] if active else 0
+        while (count := int((self.level.sizes > 1).sum()) - len(self._idle)) > 1:
             level, height = self.level, len(self._levels)
             finder = self._finder = BlockFinder(self.genes, level, level.lockstep(self._context), self._rng, odds)
             hints = [level.cover(group) for group in self._hints[height]] if height < len(self._hints) else []
-            held = None if count <= _FEW else int(self._rng.integers(len(level.sizes))) if held is None else held
-            yield from level.run(finder.find(hints, held))
+            yield from level.run(finder.find(hints, level.cover((held,))[0] if count > _FEW else None))
             self._finder, self.genes = None, finder.genes
             members = {member for block in finder.blocks for member in block.variables}
             self._idle |= set() if height else (finder.idle & idle) - members
-            if not members or 2 * len(members) < count - len(self._idle):
+            if not members or 2 * len(members) < count - (0 if height else len(self._idle)):
                 break
             self.level, self.genes = level.merged(finder.blocks, finder.genes)
             self._levels.append(self.level.chunks[: len(finder.blocks)])
-            held = None if held is None else self.level.cover(level.chunks[held].variables)[0]
 
     def structure(self) -> Structure:
         context, levels = self._context, self.levels
