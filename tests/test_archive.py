@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dsmga.archive import FAILED, Archive
 
 # Either side of each change of storage: keys are hashed past 16 bytes, and differences are kept from 256.
-SPACES = [(1, 2), (128, 2), (129, 2), (2040, 2), (2049, 2), (5000, 2), (16, 3), (17, 256), (300, 256)]
+SPACES = [(1, 2), (128, 2), (513, 2), (2040, 2), (2049, 2), (5000, 2), (16, 3), (65, 256), (300, 256)]
 step = st.tuples(st.sampled_from([0, 1, 3, 40, 5000]), st.sampled_from([FAILED, -1.0, 0.0, 2.5, np.inf]))
 
 
@@ -32,7 +32,7 @@ def test_the_archive_agrees_with_a_plain_list(length, size, steps):
     for genes, key in zip(rows, archive.keys(np.array(rows)), strict=True):
         own = [score for row, score in zip(rows, scores, strict=True) if np.array_equal(row, genes)]
         assert (archive.lookup(key), archive.samples(genes).tolist()) == (own[0], own)
-        assert key == archive.key(genes) and len(key) <= 16
+        assert key == archive.key(genes) and len(key) <= 64
 
 
 @pytest.mark.parametrize(("length", "size"), SPACES)

@@ -1,6 +1,5 @@
 """Every evaluation of a run, stored compactly and found by its candidate."""
 
-from array import array
 from collections.abc import Iterable
 from hashlib import blake2b
 
@@ -11,7 +10,9 @@ from dsmga.arrays import Genes, Ints, Scores
 FAILED = -np.inf
 """What a method receives for a failed or infeasible candidate: below every score, and not finite."""
 
-_KEY_BYTES = 16
+_OWN_KEY_BYTES = 64
+"""A packed candidate up to this size is its own key, and is stored only once."""
+_HASH_BYTES = 16
 _DIFFERENCES_FROM_BYTES = 256
 
 
@@ -28,15 +29,15 @@ class Archive:
         self._first: dict[bytes, int] = {}
         self._repeats: dict[int, list[int]] = {}
         self._scores = np.empty(256)
-        self._bytes = bytearray()
-        self._offsets = array("q", [0])
-        self._anchors = array("q")
+        self._records: list[bytes] = []
+        self._anchors: dict[int, int] = {}
+        """For a record that holds differences, the evaluation from which they count."""
         self.best: int | None = None
         """The index of the first evaluation with the highest score, unless all failed."""
         self.best_score = FAILED
 
     def __len__(self) -> int:
-        return len(self._anchors)
+        return len(self._records)
 
     @property
     def distinct(self) -> int:
@@ -50,14 +51,14 @@ class Archive:
         return view
 
     def key(self, genes: Genes) -> bytes:
-        """Return at most 128 bits that identify a candidate."""
+        """Return a few bytes that identify a candidate."""
         packed = self._pack(genes).tobytes()
-        return packed if self._width <= _KEY_BYTES else blake2b(packed, digest_size=_KEY_BYTES).digest()
+        return packed if self._width <= _OWN_KEY_BYTES else blake2b(packed, digest_size=_HASH_BYTES).digest()
 
     def keys(self, rows: Genes) -> list[bytes]:
         packed, width = self._pack(rows).tobytes(), self._width
         parts = [packed[start : start + width] for start in range(0, len(packed), width)]
-        return parts if width <= _KEY_BYTES else [blake2b(part, digest_size=_KEY_BYTES).digest() for part in parts]
+        return parts if width <= _OWN_KEY_BYTES else [blake2b(part, digest_size=_HASH_BYTES).digest() for part in parts]
 
     def lookup(self, key: bytes) -> float | None:
         """Return the first score of a candidate, or None if it has none."""
@@ -71,9 +72,9 @@ class Archive:
 
     def row(self, index: int) -> Genes:
         """Return the candidate of one evaluation."""
-        packed = np.frombuffer(self._record(self._anchors[index]), np.uint8)
-        if self._anchors[index] != index:
-            changes = np.frombuffer(self._record(index), np.uint32)
+        packed = np.frombuffer(self._records[self._anchors.get(index, index)], np.uint8).copy()
+        if index in self._anchors:
+            changes = np.frombuffer(self._records[index], np.uint32)
             packed[changes >> 8] = changes & 255
         return np.unpackbits(packed, count=self._length) if self._binary else packed
 
@@ -81,31 +82,26 @@ class Archive:
         return np.array([self.row(index) for index in indices], np.uint8).reshape(-1, self._length)
 
     def add(self, key: bytes, genes: Genes, score: float) -> None:
-        index = len(self._anchors)
+        index = len(self._records)
         if index == len(self._scores):
             self._scores = np.concatenate([self._scores, np.empty(index)])
         self._scores[index] = score
-        self._store(index, key if self._width <= _KEY_BYTES else self._pack(genes).tobytes())
+        self._records.append(key if self._width <= _OWN_KEY_BYTES else self._condensed(index, self._pack(genes)))
         if (first := self._first.setdefault(key, index)) != index:
             self._repeats.setdefault(first, []).append(index)
         if score > self.best_score:
             self.best, self.best_score = index, score
 
     def _pack(self, genes: Genes) -> Genes:
-        return np.packbits(genes, axis=-1) if self._binary else genes
+        return np.packbits(genes, -1) if self._binary else genes
 
-    def _record(self, index: int) -> bytearray:
-        return self._bytes[self._offsets[index] : self._offsets[index + 1]]
-
-    def _store(self, index: int, record: bytes) -> None:
+    def _condensed(self, index: int, packed: Genes) -> bytes:
         """Keep a long candidate as its differences from the last one kept whole, where that is smaller."""
-        anchor = index
+        self._anchors.pop(index, None)  # Left behind if Ctrl-C cut an add short.
         if index and self._width >= _DIFFERENCES_FROM_BYTES:
-            packed = np.frombuffer(record, np.uint8)
-            changed = np.flatnonzero(packed != np.frombuffer(self._record(self._anchors[-1]), np.uint8))
+            anchor = self._anchors.get(index - 1, index - 1)
+            changed = np.flatnonzero(packed != np.frombuffer(self._records[anchor], np.uint8))
             if len(changed) * 8 < self._width:
-                anchor, record = self._anchors[-1], (changed << 8 | packed[changed]).astype(np.uint32).tobytes()
-        # Slices, not appends: they overwrite whatever an add that Ctrl-C cut short has left behind.
-        self._bytes[self._offsets[index] :] = record
-        self._offsets[index + 1 :] = array("q", [len(self._bytes)])
-        self._anchors.append(anchor)
+                self._anchors[index] = anchor
+                return (changed << 8 | packed[changed]).astype(np.uint32).tobytes()
+        return packed.tobytes()

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
 from scipy.special import softmax
 
+from dsmga.model import paths
 from dsmga.model.graph import LINKED, THREE_STEPS, TWO_STEPS, Graph
 from dsmga.model.odds import Odds, even_split
 from dsmga.model.suspects import Profiler
@@ -56,3 +57,16 @@ def test_a_lineup_keeps_the_sweeps_order_but_for_likely_neighbours(seed):
     shares = np.searchsorted([-0.1, 0.1, 0.9, 1.1, 1.9, 2.1], -2 * leanings[lineup.variables])
     assert np.ptp(lineup.features[:, 3] - shares) == 0
     assert (np.diff(lineup.features[:, 4]) >= 0).all() and np.ptp(lineup.features[:, 4]) == 7
+
+
+@given(seeds)
+def test_points_and_features_on_a_path_agree_with_numpy(seed):
+    rng = np.random.default_rng(seed)
+    (start, end), path = rng.integers(5, size=(2, 20), dtype=np.uint8), rng.permutation(20)
+    cuts, states = rng.integers(21, size=3), rng.integers(4, size=20)
+    expected = np.where(path.argsort() < cuts.repeat(2)[:, None], end, start)
+    expected[:, 7] = [start[7], end[7]] * 3
+    assert (paths.pairs_on_path(start, end, path, cuts, 7) == expected).all()
+    features = paths.describe_steps(path, states, 7)[1:-1]
+    assert (features[:, 0] == np.where(path == 7, paths.CLOSED, states[path])).all()
+    assert (features[:, 1] - features[0, 1] == np.arange(20) * 8 // 20).all()

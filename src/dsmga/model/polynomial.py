@@ -134,3 +134,10 @@ def sum_terms(genes: Genes, base: Genes, heads: Ints, records: np.ndarray, coeff
             total += holds * coefficients[term]
             term = records[term, 0]
     return total
+
+
+def mixed(base: Genes, source: Genes, variables: Ints) -> Genes:
+    """Return one row: the base point with `variables` taken from `source`."""
+    genes = base.copy()
+    genes[variables] = source.take(variables)
+    return genes[np.newaxis]

@@ -1,5 +1,7 @@
 """How large a difference between scores can be mere rounding."""
 
+import math
+
 import numpy as np
 
 from dsmga.arrays import Scores
@@ -17,15 +19,22 @@ class Precision:
         # Four bits of slack in float64 cover the objective's own long sums.
         self._epsilon = 2.0**-23 if single else 2.0**-48
         self._decimal = 0.0 if single else _last_decimal(scores)
+        self._unit = self._most = 0.0
+        self._update()
 
     def observe(self, score: float) -> None:
-        self._largest = max(self._largest, abs(score))
-        self._whole = self._whole and score.is_integer()
+        if abs(score) > self._largest or (self._whole and not score.is_integer()):
+            self._largest, self._whole = max(self._largest, abs(score)), self._whole and score.is_integer()
+            self._update()
 
     def tolerance(self, changes: float) -> float:
         """Bound the rounding in a prediction that is `changes` variables away from the base point."""
-        bound = max(self._epsilon * self._largest, self._decimal / 2) * (32 + 2 * changes)
-        return min(bound, 0.25) if self._whole and self._largest < 2**53 else bound
+        bound = self._unit * (32 + 2 * changes)
+        return bound if bound < self._most else self._most
+
+    def _update(self) -> None:
+        self._unit = max(self._epsilon * self._largest, self._decimal / 2)
+        self._most = 0.25 if self._whole and self._largest < 2**53 else math.inf
 
 
 def _rounded_to_float32(scores: Scores) -> bool:

@@ -19,7 +19,7 @@ _AGREEING_RUNS = 6
 _QUIET_ROUNDS = 13
 _MOST_SWEEPS = 15_000
 _RUNS_MERGED = 7
-_QUICK_ROUNDS = 3
+_QUICK_ROUNDS = 6
 _TABU_UP_TO = 300
 """Variables. A tabu step looks at all of them."""
 

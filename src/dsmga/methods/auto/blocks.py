@@ -11,7 +11,8 @@ from dsmga.methods.auto.climbing import climb, opposite
 from dsmga.methods.auto.level import Chunk, Level
 from dsmga.methods.base import Step
 from dsmga.methods.lockstep import Lockstep
-from dsmga.model.odds import Odds, even_split
+from dsmga.model.odds import Odds
+from dsmga.model.paths import CLOSED, FRESH, SEARCHED, SOUGHT, describe_steps, first_cuts, pairs_on_path
 
 LARGEST_BLOCK = 12
 
@@ -23,15 +24,6 @@ _TRUSTED_AFTER = 2
 """Once this many blocks of one size held in every member, later ones are checked in one member."""
 _ROUTINE_AFTER = 8
 """Once this many have held, and no block has another size, they are not checked at all."""
-_PLACES = 8
-# What a step of the path is, as features for the odds. The first and the last stand for "no step".
-_FRESH, _SOUGHT, _SEARCHED, _CLOSED, _ALREADY, _NEVER, _PLACE = range(7)
-
-
-def step_odds() -> Odds:
-    odds = Odds(_PLACE + _PLACES + 1)
-    odds.log_weights[_CLOSED] = -8.0
-    return odds
 
 
 class BlockFinder:
@@ -49,7 +41,7 @@ class BlockFinder:
         self._level, self._lockstep, self._rng, self._odds = level, lockstep, rng, odds
         self._sizes, self._width = level.sizes, lockstep.width
         self._ties = {variable: {variable} for variable in range(len(genes))}
-        self._states = np.full(len(genes), _FRESH)
+        self._states = np.full(len(genes), FRESH)
         self._closed_sizes: Counter[int] = Counter()
         self._failed_sizes: Counter[int] = Counter()
         self._start = self._end = self.genes
@@ -76,17 +68,17 @@ class BlockFinder:
         self._level.spoiled = None
 
     def _open_variables(self) -> list[int]:
-        return np.flatnonzero((self._states != _CLOSED) & (self._sizes > 1)).tolist()
+        return np.flatnonzero((self._states != CLOSED) & (self._sizes > 1)).tolist()
 
     def _all_open(self, variables: list[int]) -> bool:
-        return bool((self._states[variables] != _CLOSED).all())
+        return bool((self._states[variables] != CLOSED).all())
 
     def _round(self, variables: Ints, climb_first: bool) -> Step[None]:
         if climb_first and len(variables):
             self.genes = (yield from climb(self.genes, variables.tolist(), self._sizes, self._width)).genes
             self._end = opposite(self.genes, self._sizes, self._rng)
         self._start, self._path = self.genes.copy(), self._rng.permutation(variables)
-        self._states[variables] = _FRESH
+        self._states[variables] = FRESH
         self._merits = np.ones(len(variables) + 2)
         yield from self._lockstep.run(self._searches(self._rng.permutation(variables).tolist()))
         groups = {min(self._ties[variable]): sorted(self._ties[variable]) for variable in variables.tolist()}
@@ -96,17 +88,13 @@ class BlockFinder:
     def _searches(self, variables: list[int]) -> Iterator[Step[None]]:
         self._all_begun = False
         for variable in variables:
-            if self._states[variable] == _FRESH:
+            if self._states[variable] == FRESH:
                 yield self._attach(variable)
         self._all_begun = True
 
     def _attach(self, variable: int) -> Step[None]:
         """Tie a variable to the one that changes its preference, and check whether that completes a block."""
-        steps = len(self._path)
-        features = np.full((steps + 2, 2), _PLACE + _PLACES)
-        features[[0, -1], 0] = _ALREADY, _NEVER
-        features[1:-1, 0] = np.where(self._path == variable, _CLOSED, self._states[self._path])
-        features[1:-1, 1] = np.arange(steps) * _PLACES // steps + _PLACE
+        steps, features = len(self._path), describe_steps(self._path, self._states, variable)
         chances = self._odds.chances(features)
         self._searching += 1
         high = yield from self._bisect(variable, chances)
@@ -115,10 +103,10 @@ class BlockFinder:
             return
         self.idle.discard(variable)
         self._odds.learn(features, chances, high)
-        if not 0 < high <= steps or self._states[other := self._path.item(high - 1)] == _CLOSED:
+        if not 0 < high <= steps or self._states[other := self._path.item(high - 1)] == CLOSED:
             return
-        self._states[variable] = _SEARCHED if self._states[variable] == _FRESH else _SOUGHT
-        self._states[other] = _SOUGHT
+        self._states[variable] = SEARCHED if self._states[variable] == FRESH else SOUGHT
+        self._states[other] = SOUGHT
         group = self._ties[variable] | self._ties[other]
         self._ties.update(dict.fromkeys(group, group))
         size = len(group)
@@ -128,23 +116,17 @@ class BlockFinder:
 
     def _bisect(self, variable: int, chances: Floats) -> Step[int | None]:
         """Return the number of steps after which a variable prefers its end, unless it has no preference."""
-        low, high, failed = 0, len(chances) - 1, list[int]()
-        while low < high and self._states[variable] != _CLOSED:
+        low, high, merits, failures = 0, len(chances) - 1, self._merits.copy(), 0
+        while low < high and self._states[variable] != CLOSED:
             # Workers that no other search can use try the following cuts ahead of time.
-            merits = self._merits.copy()
-            merits[failed] = 0
-            cuts = _first_cuts(chances, low, high, merits, self._width // self._searching if self._all_begun else 1)
-            if not cuts or len(failed) > _MOST_FAILURES:
+            cuts = first_cuts(chances, low, high, merits, self._width // self._searching if self._all_begun else 1)
+            if not cuts or failures > _MOST_FAILURES:
                 return None
-            rows = self._start[np.newaxis].repeat(2 * len(cuts), axis=0)
-            for at, cut in enumerate(cuts):
-                rows[2 * at : 2 * at + 2, self._path[:cut]] = self._end[self._path[:cut]]
-            rows[0::2, variable], rows[1::2, variable] = self._start[variable], self._end[variable]
-            self._merits[cuts] = _SCORED_MERIT
-            scores = (yield rows).tolist()
+            scores = (yield pairs_on_path(self._start, self._end, self._path, np.array(cuts), variable)).tolist()
             for cut, stay, move in zip(cuts, scores[0::2], scores[1::2], strict=True):
+                self._merits[cut] = _SCORED_MERIT
                 if FAILED in (stay, move):
-                    failed.append(cut)
+                    merits[cut], failures = 0, failures + 1
                 elif low <= cut < high and stay == move:
                     self.idle.add(variable)
                     return None
@@ -157,16 +139,19 @@ class BlockFinder:
         block = Chunk(tuple(group), np.array([self.genes[group], self._end[group]]))
         trusted = self._closed_sizes[len(group)] >= _TRUSTED_AFTER
         members = self._rng.permutation(group)[: 1 if trusted else None]
-        moved, rest_moved = self.genes.copy(), self._end.copy()
-        moved[group], rest_moved[group] = block.schemata[::-1]
-        behind = self._rng.integers(len(self.genes), size=2 * (len(self.genes) > 12))
-        rest_moved[behind] = self.genes[behind]
-        self.checking.append(block)
+        moved = self.genes.copy()
+        moved[group] = block.schemata[1]
         checks = [_with_neighbours(moved, members, self.genes)]
-        checks += [] if trusted else [_with_neighbours(rest_moved, members, self._end)]
+        if not trusted:
+            # Two more stay behind, lest this be the optimum by luck.
+            behind = group + self._rng.integers(len(moved), size=2 * (len(moved) > 12)).tolist()
+            rest_moved = self._end.copy()
+            rest_moved[behind] = self.genes[behind]
+            checks.append(_with_neighbours(rest_moved, members, self._end))
+        self.checking.append(block)
         # Most sets that fail do so at their first member.
         routine = self._closed_sizes[len(group)] >= _ROUTINE_AFTER and len(self._closed_sizes) == 1
-        stay, move, *first = (yield np.vstack([self.genes, checks[0][: 2 - routine]])).tolist()
+        stay, move, *first = (yield np.concatenate((self.genes[np.newaxis], checks[0][: 2 - routine]))).tolist()
         holds = move > FAILED if routine else move > first[0] > FAILED
         if holds and not trusted:
             scores = (yield np.vstack(checks)).reshape(2, -1)
@@ -175,7 +160,7 @@ class BlockFinder:
         self.checking = [other for other in self.checking if other is not block]
         if holds and stay > FAILED and self._all_open(group):
             self.blocks.append(block)
-            self._states[group] = _CLOSED
+            self._states[group] = CLOSED
             self._closed_sizes[len(group)] += 1
             self.genes[group] = block.schemata[int(move > stay)]
 
@@ -185,14 +170,3 @@ def _with_neighbours(genes: Genes, members: Ints, alternatives: Genes) -> Genes:
     rows = genes[np.newaxis].repeat(1 + len(members), axis=0)
     rows[np.arange(1, len(rows)), members] = alternatives[members]
     return rows
-
-
-def _first_cuts(chances: Floats, low: int, high: int, merits: Floats, count: int) -> list[int]:
-    """Return the first cuts of a bisection, breadth first."""
-    cuts: list[int] = []
-    spans = [(low, high)]
-    for start, end in spans:
-        if len(cuts) < max(1, count) and (cut := even_split(chances, start, end, merits)) >= 0:
-            cuts.append(cut)
-            spans += [(start, cut), (cut + 1, end)]
-    return cuts

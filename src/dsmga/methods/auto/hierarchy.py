@@ -7,9 +7,10 @@ import numpy as np
 
 from dsmga.arrays import Genes, Group
 from dsmga.messages import counted
-from dsmga.methods.auto.blocks import BlockFinder, step_odds
+from dsmga.methods.auto.blocks import BlockFinder
 from dsmga.methods.auto.level import Chunk, Level
 from dsmga.methods.base import Context, Step
+from dsmga.model.paths import step_odds
 from dsmga.structure import Evidence, Link, Structure
 
 _FEW = 4
@@ -39,7 +40,8 @@ class Hierarchy:
             level, height = self.level, len(self._levels)
             finder = self._finder = BlockFinder(self.genes, level, level.lockstep(self._context), self._rng, odds)
             hints = [level.cover(group) for group in self._hints[height]] if height < len(self._hints) else []
-            yield from level.run(finder.find(hints, level.cover((held,))[0] if count > _FEW else None))
+            search = finder.find(hints, level.cover((held,))[0] if count > _FEW else None)
+            yield from level.run(search) if height else search
             self._finder, self.genes = None, finder.genes
             members = {member for block in finder.blocks for member in block.variables}
             self._idle |= set() if height else (finder.idle & idle) - members

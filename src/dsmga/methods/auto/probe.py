@@ -10,7 +10,7 @@ import numpy as np
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import Step
 from dsmga.model.graph import Graph
-from dsmga.model.polynomial import Key, Polynomial, literal
+from dsmga.model.polynomial import Key, Polynomial, literal, mixed
 from dsmga.model.precision import Precision
 
 _COMPANIONS = 8
@@ -41,9 +41,8 @@ class Probe:
 
     def test(self, variables: Ints, source: Genes) -> Step[Test]:
         """Score the base point with `variables` taken from `source`."""
-        genes = self.model.base.copy()
-        genes[variables] = source[variables]
-        return Test(variables, genes, self._count((yield genes[np.newaxis]).item()))
+        rows = mixed(self.model.base, source, variables)
+        return Test(variables, rows[0], self._count((yield rows).item()))
 
     def is_wrong(self, test: Test) -> bool:
         """Whether the model, as it is now, fails to predict a test."""

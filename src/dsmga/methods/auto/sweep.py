@@ -8,6 +8,7 @@ import numpy as np
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.auto.probe import Probe, Test
 from dsmga.methods.base import Step
+from dsmga.model.polynomial import mixed
 
 
 class Sweep:
@@ -63,6 +64,5 @@ class Sweep:
         self._scores = {length: score for length, score in self._scores.items() if length <= self.passed}
 
     def _recalled(self, length: int) -> Test:
-        genes = self._probe.model.base.copy()
-        genes[self.order[:length]] = self.source[self.order[:length]]
-        return Test(self.order[:length], genes, self._scores[length])
+        variables = self.order[:length]
+        return Test(variables, mixed(self._probe.model.base, self.source, variables)[0], self._scores[length])
