@@ -17,7 +17,7 @@ _LEAST_SHARE = 0.03
 _MOST_SETTINGS = 64
 _MOST_CHANGES = 8
 _TAIL = 0.7
-"""A jump has more than k changes with chance k ** (-1 / _TAIL), as in the fast GA of Doerr et al. (2017)."""
+"""A jump has more than k changes with chance k ** (-1 / _TAIL), a heavy tail as in the fast GA."""
 
 
 class Polisher:
