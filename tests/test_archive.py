@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dsmga.archive import FAILED, Archive
 
 # Either side of each change of storage: keys are hashed past 16 bytes, and differences are kept from 256.
-SPACES = [(1, 2), (128, 2), (513, 2), (2040, 2), (2049, 2), (5000, 2), (16, 3), (65, 256), (300, 256)]
+SPACES = [(1, 2), (512, 2), (513, 2), (2040, 2), (2049, 2), (5000, 2), (64, 3), (65, 256), (300, 256)]
 step = st.tuples(st.sampled_from([0, 1, 3, 40, 5000]), st.sampled_from([FAILED, -1.0, 0.0, 2.5, np.inf]))
 
 

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from dsmga.model import paths
 from dsmga.model.graph import LINKED, THREE_STEPS, TWO_STEPS, Graph
-from dsmga.model.odds import Odds, even_split
+from dsmga.model.odds import Odds, even_split, likely_answer
 from dsmga.model.suspects import Profiler
 
 seeds = st.integers(0, 10**6)
@@ -32,6 +32,8 @@ def test_the_split_is_the_most_even_one(seed):
     chances = np.random.default_rng(seed).exponential(size=12)
     shares = chances[2:10].cumsum() / chances[2:10].sum()
     assert even_split(chances, 2, 9, np.ones(12)) == 2 + np.abs(shares[:-1] - 0.5).argmin()
+    favourite = 2 + chances[2:10].argmax()
+    assert likely_answer(chances, 2, 9, 0.3) == (favourite if chances[favourite] > 0.3 * chances[2:10].sum() else 0)
 
 
 @given(seeds)

@@ -65,3 +65,13 @@ def even_split(chances: Floats, low: int, high: int, merits: Floats) -> int:
         if merits[cut] > 0 and balance > best_balance:
             best, best_balance = cut, balance
     return best
+
+
+@kernel
+def likely_answer(chances: Floats, low: int, high: int, least: float) -> int:
+    """Return the likeliest of `low` to `high` if it has more than the share `least` of their chances, or else 0."""
+    best, total = low, 0.0
+    for at in range(low, high + 1):
+        total += chances[at]
+        best = at if chances[at] > chances[best] else best
+    return best if chances[best] > least * total else 0

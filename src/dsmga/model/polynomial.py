@@ -80,8 +80,9 @@ class Polynomial:
             return False
         # Larger terms that were measured first had absorbed this one.
         members = set(key)
-        others = min((self._measured_with[one] for one in key), key=len)
-        for larger in sorted((other for other in others if len(other) > len(key) and members.issubset(other)), key=len):
+        others = min(map(self._measured_with.__getitem__, key), key=len)
+        order = len(key)
+        for larger in sorted([other for other in others if len(other) > order and members.issubset(other)], key=len):
             self._derive(larger, tolerance)
         return True
 

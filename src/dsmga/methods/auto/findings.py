@@ -34,13 +34,13 @@ def maximal_sets(scopes: Iterable[Group]) -> tuple[Group, ...]:
 
 def model_structure(learner: Learner, exact: bool, blank: Structure, best: Genes) -> Structure:
     model, sizes, predicted, swept = learner.model, learner.sizes, learner.streak, learner.finished_sweeps > 0
-    terms = sorted(
-        Term(tuple(one >> 8 for one in key), tuple(one & 255 for one in key), size) for key, size in model.terms.items()
-    )
-    strengths: dict[tuple[int, int], float] = {}
-    for term in terms:
-        for pair in combinations(term.variables, 2):
-            strengths[pair] = max(strengths.get(pair, 0.0), abs(term.size))
+    terms = [
+        Term(tuple([one >> 8 for one in key]), tuple([one & 255 for one in key]), size)
+        for key, size in sorted(model.terms.items())
+    ]
+    # Of the terms that hold a pair, the largest comes last.
+    by_size = sorted(terms, key=lambda term: abs(term.size))
+    strengths = {pair: abs(size) for variables, _, size in by_size for pair in combinations(variables, 2)}
     groups = maximal_sets(term.variables for term in terms)
     separate = len({variable for group in groups for variable in group}) == sum(map(len, groups))
     schemata: dict[Group, tuple[Schema, ...]] = {group: (tuple(best[list(group)].tolist()),) for group in groups}

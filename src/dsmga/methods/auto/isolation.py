@@ -9,7 +9,7 @@ from dsmga.arrays import Floats, Ints
 from dsmga.methods.auto.guessing import Guesser
 from dsmga.methods.auto.probe import Probe, Test
 from dsmga.methods.base import Step
-from dsmga.model.odds import even_split
+from dsmga.model.odds import even_split, likely_answer
 from dsmga.model.polynomial import MAX_ORDER, Key, key_of
 from dsmga.model.suspects import Profiler
 
@@ -66,15 +66,16 @@ class Isolator:
     def _isolate(self, trail: Trail, variable: int) -> Step[Key | None]:
         """Grow a set of needed variables: each is the end of the shortest wrong prefix of those still suspected."""
         model, test = self._probe.model, trail.wrong[-1]
+        error = test.error
         needed, suspects = [variable], test.variables[test.variables != variable]
-        error = test.score - model.predict(test.genes)
         while len(suspects):
             members = np.array(needed)
             lineup = self._profiler.line_up(members, suspects, trail.cleared, trail.places, error)
             suspects = lineup.variables
             done, reached = self._complete[len(needed)]
             complete = 0.0 if key_of(needed, test.genes) in model.measured else done / reached
-            by_length = np.concatenate(([complete], (1 - complete) * lineup.chances))
+            by_length = np.empty(len(suspects) + 1)
+            by_length[0], by_length[1:] = complete / (1 - complete + 1e-9), lineup.chances
             length = yield from self._shortest_wrong(members, suspects, by_length, trail)
             if length is None:
                 return None
@@ -100,8 +101,7 @@ class Isolator:
         if trail.wrong[-1].variables.size == len(members):
             return 0
         while low < high:
-            favourite = low + int(chances[low : high + 1].argmax()) if ending > _FAVOURITE else 0
-            if favourite and ending * chances.item(favourite) > _FAVOURITE * chances[low : high + 1].sum():
+            if favourite := likely_answer(chances, low, high, _FAVOURITE / ending) if ending else 0:
                 test = yield from probe.test(np.concatenate((members, suspects[favourite - 1 : favourite])), source)
                 if math.isfinite(test.score) and probe.is_wrong(test):
                     trail.wrong.append(test)

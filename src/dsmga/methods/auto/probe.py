@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,16 @@ from dsmga.model.precision import Precision
 _COMPANIONS = 8
 
 
-class Test(NamedTuple):
+@dataclass(slots=True)
+class Test:
     """A scored point, and the variables in which it leaves the base."""
 
     variables: Ints
     genes: Genes
     score: float
+    error: float = 0.0
+    """The score less the prediction, for this `version` of the model."""
+    version: int = -1
 
 
 class Probe:
@@ -46,9 +50,10 @@ class Probe:
 
     def is_wrong(self, test: Test) -> bool:
         """Whether the model, as it is now, fails to predict a test."""
-        return abs(test.score - self.model.predict(test.genes)) > self.precision.tolerance(
-            len(test.variables) * self._reuse
-        )
+        model = self.model
+        if test.version != model.version:
+            test.version, test.error = model.version, test.score - model.predict(test.genes)
+        return abs(test.error) > self.precision.tolerance(len(test.variables) * self._reuse)
 
     def measure(self, keys: list[Key]) -> Step[list[Key]]:
         """Score terms on their own, and return those that changed the model."""

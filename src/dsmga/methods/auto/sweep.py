@@ -19,6 +19,7 @@ class Sweep:
         self.depth = 0
         self._probe = probe
         self._scores: dict[int, float] = {}
+        self._last: Test | None = None
 
     def test(self, length: int) -> Step[Test]:
         test = yield from self._probe.test(self.order[:length], self.source)
@@ -60,9 +61,12 @@ class Sweep:
         return self._scores.get(self.passed, -math.inf) > self._scores.get(self.passed - 1, math.inf)
 
     def leave_out_next(self) -> None:
+        self._last = None
         self.order = np.delete(self.order, self.passed)
         self._scores = {length: score for length, score in self._scores.items() if length <= self.passed}
 
     def _recalled(self, length: int) -> Test:
-        variables = self.order[:length]
-        return Test(variables, mixed(self._probe.model.base, self.source, variables)[0], self._scores[length])
+        if self._last is None or len(self._last.variables) != length:
+            variables = self.order[:length]
+            self._last = Test(variables, mixed(self._probe.model.base, self.source, variables)[0], self._scores[length])
+        return self._last
