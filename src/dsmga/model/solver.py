@@ -67,7 +67,7 @@ class Solver:
         record = self._model.predict(self.best)
         self._runs = sorted([rival, *self._runs[: _RUNS_MERGED - 1]], key=self._model.predict, reverse=True)
         points = sorted([self.best, *self._runs], key=self._model.predict, reverse=True)
-        merged = yield from merge(terms, np.array(points), self._rng)
+        merged = (yield from merge(terms, np.array(points), self._rng)) if self.rounds > 1 else points[0]
         self._runs = self._runs[1:] if len(self._runs) == _RUNS_MERGED and self.rounds % 2 else self._runs
         if self._model.predict(merged) > record + self._tolerance:
             self.best, self.agreeing, self._improved_at = merged, 0, self.rounds

@@ -71,7 +71,7 @@ class BlockFinder:
         return np.flatnonzero((self._states != CLOSED) & (self._sizes > 1)).tolist()
 
     def _all_open(self, variables: list[int]) -> bool:
-        return bool((self._states[variables] != CLOSED).all())
+        return CLOSED not in map(self._states.item, variables)
 
     def _round(self, variables: Ints, climb_first: bool) -> Step[None]:
         if climb_first and len(variables):
@@ -135,27 +135,16 @@ class BlockFinder:
         return high if low == high else None
 
     def _close(self, group: list[int]) -> Step[None]:
-        """Record a block if it holds together both when it alone has moved and when it alone has not."""
-        block = Chunk(tuple(group), np.array([self.genes[group], self._end[group]]))
-        trusted = self._closed_sizes[len(group)] >= _TRUSTED_AFTER
-        members = self._rng.permutation(group)[: 1 if trusted else None]
-        moved = self.genes.copy()
-        moved[group] = block.schemata[1]
-        checks = [_with_neighbours(moved, members, self.genes)]
-        if not trusted:
-            # Two more stay behind, lest this be the optimum by luck.
-            behind = group + self._rng.integers(len(moved), size=2 * (len(moved) > 12)).tolist()
-            rest_moved = self._end.copy()
-            rest_moved[behind] = self.genes[behind]
-            checks.append(_with_neighbours(rest_moved, members, self._end))
+        """Record a block if it holds together, and give it the better of its two settings."""
+        rows = self.genes[np.newaxis].repeat(2, axis=0)
+        rows[1, group] = self._end[group]
+        block = Chunk(tuple(group), rows[:, group])
         self.checking.append(block)
-        # Most sets that fail do so at their first member.
-        routine = self._closed_sizes[len(group)] >= _ROUTINE_AFTER and len(self._closed_sizes) == 1
-        stay, move, *first = (yield np.concatenate((self.genes[np.newaxis], checks[0][: 2 - routine]))).tolist()
-        holds = move > FAILED if routine else move > first[0] > FAILED
-        if holds and not trusted:
-            scores = (yield np.vstack(checks)).reshape(2, -1)
-            holds = bool((scores[:, :1] > scores[:, 1:]).all())
+        if self._closed_sizes[len(group)] >= _ROUTINE_AFTER and len(self._closed_sizes) == 1:
+            stay, move = (yield rows).tolist()
+            holds = move > FAILED
+        else:
+            stay, move, holds = yield from self._check(group, *rows)
         self._failed_sizes[len(group)] += not holds
         self.checking = [other for other in self.checking if other is not block]
         if holds and stay > FAILED and self._all_open(group):
@@ -163,6 +152,21 @@ class BlockFinder:
             self._states[group] = CLOSED
             self._closed_sizes[len(group)] += 1
             self.genes[group] = block.schemata[int(move > stay)]
+
+    def _check(self, group: list[int], still: Genes, moved: Genes) -> Step[tuple[float, float, bool]]:
+        """Score a set's two settings, and say if it holds both when it alone has moved and when it alone has not."""
+        members = self._rng.permutation(group)
+        rows = _with_neighbours(moved, members, still)
+        # Most sets that fail do so at their first member.
+        stay, move, first = (yield np.concatenate((still[np.newaxis], rows[:2]))).tolist()
+        if not move > first > FAILED or self._closed_sizes[len(group)] >= _TRUSTED_AFTER:
+            return stay, move, move > first > FAILED
+        # Two more stay behind, lest this be the optimum by luck.
+        behind = group + self._rng.integers(len(moved), size=2 * (len(moved) > 12)).tolist()
+        rest_moved = self._end.copy()
+        rest_moved[behind] = still[behind]
+        scores = (yield np.concatenate((rows, _with_neighbours(rest_moved, members, self._end)))).reshape(2, -1)
+        return stay, move, bool((scores[:, :1] > scores[:, 1:]).all())
 
 
 def _with_neighbours(genes: Genes, members: Ints, alternatives: Genes) -> Genes:

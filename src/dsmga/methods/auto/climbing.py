@@ -65,6 +65,9 @@ def climb(genes: Genes, variables: Iterable[int], sizes: Ints, width: int, drift
         for (variable, choice), score in zip(tried, scores, strict=True):
             gains = state.gains.setdefault(variable, {start[variable]: 0.0})
             gains[choice] = gains[origin.item(variable)] + score - state.score
+        if max(scores, default=FAILED) < state.score:
+            merged = []
+            continue
         kept = [
             (score, at) for at, score in enumerate(scores) if score > state.score or (drift and score == state.score)
         ]

@@ -56,7 +56,7 @@ class Isolator:
                 continue
             version, spent = probe.model.version, probe.tests
             key = yield from self._isolate(trail, variable)
-            if key is not None and (key := (yield from self._confirm(key, variable))):
+            if key is not None and (key := (yield from self._confirm(key, variable, trail.wrong[-1]))):
                 yield from self._guesser.follow(key, (probe.tests - spent) // self._width)
                 yield from restore()
             if probe.model.version == version:
@@ -129,7 +129,7 @@ class Isolator:
         """Unknown terms were seen to cancel, so the next terms deserve a closer look."""
         self._doubt = 1.0
 
-    def _confirm(self, key: Key, variable: int) -> Step[Key | None]:
+    def _confirm(self, key: Key, variable: int, last: Test) -> Step[Key | None]:
         """Add a term. Variables can seem needed because unknown terms cancel: check that while it keeps happening."""
         model = self._probe.model
         self._doubt = max(0.95 * self._doubt, float(model.retractions > self._retractions))
@@ -140,7 +140,7 @@ class Isolator:
             untested = all(one >> 8 != variable for one in part)
             return untested or len(part) == 1 or self._doubt > _NEGLIGIBLE_DOUBT
 
-        term = yield from self._probe.measure_core(key, doubted)
+        term = yield from self._probe.measure_core(key, doubted, last if len(last.variables) == len(key) else None)
         if term and term != key:
             self.note_cancelling()
         return term

@@ -133,7 +133,7 @@ class Learner:
             start = sweep.passed
             room = (len(sweep.order) - start) // (3 if spare else 1)
             end = start + max(1, min(room, int(0.7 * max(self._gap, run))))
-            yield from self._singles.add(sweep.order[start:end].tolist())
+            yield from self._singles.add(sweep.order[start:end].tolist(), sweep.order[end:])
             self._reached[sweep.order[start:end]] = True
             test = yield from sweep.test(end)
             if first and end == start + 1 and (clue := (yield from self._wrong_clue(sweep))):

@@ -63,12 +63,14 @@ class Probe:
                 scores[at] = yield from self._score_in_company(key)
         return [key for key, score in zip(keys, scores, strict=True) if self.learn(key, score)]
 
-    def measure_core(self, key: Key, doubted: Callable[[Key], bool] = lambda part: True) -> Step[Key | None]:
-        """Measure a term. If it is new, add the smallest part of it that is wrong too, and return that.
+    def measure_core(
+        self, key: Key, doubted: Callable[[Key], bool] = lambda part: True, known: Test | None = None
+    ) -> Step[Key | None]:
+        """Measure a term, unless its test is `known`. If it is new, add and return its smallest wrong part.
 
         A term that took the credit for one of its parts would make all around it look like terms as well.
         """
-        test = yield from self._test_alone(key)
+        test = known or (yield from self._test_alone(key))
         if not self._shows_term(test):
             self.learn(key, test.score)
             return None

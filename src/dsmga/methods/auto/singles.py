@@ -2,6 +2,7 @@
 
 import math
 
+from dsmga.arrays import Ints
 from dsmga.methods.auto.climbing import Climb
 from dsmga.methods.auto.probe import Probe
 from dsmga.methods.base import BATCH_CELLS, Step
@@ -24,10 +25,15 @@ class Singles:
         """Measure the variables that the climb tried first, since they have seen the most changes since."""
         yield from self.measure([variable for variable in self._top.gains if self._top.spread(variable)][:_SAMPLE])
 
-    def add(self, variables: list[int]) -> Step[None]:
+    def add(self, variables: list[int], upcoming: Ints) -> Step[None]:
+        """Make sure that `variables` are known. If that takes measuring, do some `upcoming` ones in the same batch."""
+        if self._known.issuperset(variables):
+            return
         fresh = [variable for variable in variables if variable not in self._known]
         if self._disagreeing > _DISAGREEMENT * self.measured or self._probe.model.retractions > 2 + self._assumed / 25:
-            yield from self.measure(fresh)
+            yield from self.measure(
+                fresh + [other for other in upcoming[:_SAMPLE].tolist() if other not in self._known]
+            )
             return
         for one in self._literals(fresh):
             if self._probe.precision.tolerance(1) < abs(gain := self._climbed_gain(one)) < math.inf:

@@ -22,7 +22,7 @@ class _Lane:
 
 
 class Lanes:
-    """Endless side steps of one candidate at a time. Unlike `lockstep`, they wait until a batch has room."""
+    """Endless side steps of one candidate at a time. Unlike `Lockstep`, they wait until a batch has room."""
 
     def __init__(self, context: Context, side_step: Callable[[], Step[None]]) -> None:
         self._archive, self._width, self._side_step = context.archive, context.width, side_step
