@@ -35,8 +35,8 @@ class Guesser:
     def follow(self, found: Key, cost: int) -> Step[None]:
         """Given a term that a search found at `cost`, measure what it suggests, and so on, smallest first."""
         self._search_cost += 0.05 * (cost - self._search_cost)
-        if (kind := self._declined.pop(found, None)) is not None:
-            self._records[kind][0] += 1
+        if found in self._declined:
+            self._records[self._declined.pop(found)][0] += 1
         queue: dict[int, dict[Key, None]] = defaultdict(dict)
         self._enqueue(found, queue, searched=True)
         while queue:
