@@ -36,6 +36,15 @@ def test_extreme_scores_and_failures_do_not_throw_it(warp):
     assert maximize(lambda x: warp(few_that_matter(x)), 40, 100, target=warp(14)).success
 
 
+def test_most_evaluations_go_beyond_the_plateau_of_idle_variables():
+    def ties(seed):
+        couplings = np.random.default_rng(seed).integers(-9, 10, size=(15, 15))
+        history = maximize(lambda x: (2.0 * x[:15] - 1) @ couplings @ (2.0 * x[:15] - 1), 40, 100).history
+        return np.count_nonzero(history[1:] == np.maximum.accumulate(history)[:-1])
+
+    assert np.mean([ties(seed) for seed in range(3)]) < 48  # Without bold climbs, about 60 tie.
+
+
 def test_it_uses_the_order_of_many_choices():
     space = {name: range(40) for name in "abc"}
     result = maximize(lambda x: -abs(x["a"] - 7) - abs(x["b"] - 30) - abs(x["c"] - 19), space, 60)

@@ -8,7 +8,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from dsmga.arrays import Floats, Genes
 from dsmga.methods.surrogate.similarity import Features, Metric
 
-_PRIOR_SPREAD = 1.5
+_PRIOR_SPREAD = 2.0
 """The standard deviation of a weight's logarithm."""
 _STEP = 0.3
 _LEAST_NUGGET = 1e-6

@@ -13,11 +13,14 @@ from dsmga.methods.surrogate.similarity import Metric
 
 _SCREENED_MOVES = 2_048
 _CLIMBED_MOVES = 192
-_MOST_STEPS = 10
+_MOST_STEPS = 20
 _RECENT = 30
 _NEGLECTED_FIRST = 0.7
 """The chance that a climb must start with a move that no recent candidate has made. Left to itself, the process
 grows sure that some moves do harm, and then only shuffles idle variables."""
+_BOLD_MARGIN = 0.1
+"""In standard deviations of the warped scores."""
+_BOLD_DOUBT = 1.5
 
 
 def log_expected_improvement(gains: Floats, deviations: Floats) -> Floats:
@@ -37,8 +40,13 @@ class Proposer:
         self._metric, self._weights = metric, weights
         self._offered: set[bytes] = set()
 
-    def propose(self, start: Genes, record: float) -> Genes | None:
-        """Move one variable at a time, each at most once, while the expected improvement on `record` rises."""
+    def propose(self, start: Genes, record: float, bold: bool) -> Genes | None:
+        """Move one variable at a time, each at most once, while the expected improvement on `record` rises.
+
+        A bold climb counts only gains beyond a margin, and widens the process's deviations. Moves that are
+        all but sure to change nothing then lose to those that might do harm or good.
+        """
+        aim, doubt = (record + _BOLD_MARGIN, _BOLD_DOUBT) if bold else (record, 1.0)
         metric, posterior = self._metric, self._posterior
         similarities = metric.similarities(self._weights, posterior.rows, start)
         variables, choices, factors = self._moves(start, similarities)
@@ -51,7 +59,7 @@ class Proposer:
         for _ in range(_MOST_STEPS):
             change = (weights * (2 * surplus - 1))[:, left] - (weights * (2 * surplus + 1))[:, taken]
             moved = similarities[:, None] * factors * np.exp(np.minimum(change, 100))
-            values = log_expected_improvement(posterior.means(moved) - record, posterior.deviations(moved))
+            values = log_expected_improvement(posterior.means(moved) - aim, doubt * posterior.deviations(moved))
             values[genes[variables] != start[variables]] = -math.inf
             # Untried moves tie, and the moves are in random order.
             rising = np.argsort(-values.round(9), kind="stable")[: np.count_nonzero(values > best)]

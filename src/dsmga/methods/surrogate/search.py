@@ -19,6 +19,7 @@ WINDOW = 160
 
 _RANDOM_OPENING = 6
 _FRUITLESS_ROUNDS = 50
+_BOLD_AFTER_A_TIE = 20
 
 
 class SurrogateSearch(Search):
@@ -78,7 +79,8 @@ class SurrogateSearch(Search):
         leaders = np.flatnonzero(standing == standing.max())
         self.favourite = rows[leaders[-1]]
         proposer = Proposer(context, self.rng, self._metric, relevance.weights, posterior)
-        found = (proposer.propose(rows[self.rng.choice(leaders)], float(standing.max())) for _ in range(count))
+        bold = not context.noise and _on_a_plateau(scores)
+        found = (proposer.propose(rows[self.rng.choice(leaders)], float(standing.max()), bold) for _ in range(count))
         return [genes for genes in found if genes is not None]
 
     def _window(self) -> tuple[Genes, Floats, Floats]:
@@ -99,6 +101,11 @@ class SurrogateSearch(Search):
         samples = [found[found > FAILED] for found in map(archive.samples, rows)]
         means = [found.sum() / len(found) if len(found) else FAILED for found in samples]
         return rows, np.array(means), np.array([max(1.0, len(found)) for found in samples])
+
+
+def _on_a_plateau(scores: Floats) -> bool:
+    """Whether one of the latest candidates only tied the best before it, a sign of evaluations spent on idle moves."""
+    return bool((scores[1:] == np.maximum.accumulate(scores)[:-1])[-_BOLD_AFTER_A_TIE:].any())
 
 
 def _warped(scores: Floats, noise: float) -> Floats | None:
