@@ -11,7 +11,7 @@ from dsmga.arrays import Genes, Ints
 from dsmga.model.elimination import eliminate, elimination_order
 from dsmga.model.polynomial import Key
 
-_WIDEST_TABLE = 1 << 12
+_WIDEST_TABLE = 1 << 16
 
 
 def merge(terms: Mapping[Key, float], points: Genes, rng: np.random.Generator) -> Generator[None, None, Genes]:

@@ -16,9 +16,9 @@ _WIDEST_TABLE = 1 << 20
 _LONGEST_RUN = 1_500_000_000
 _MOST_WORK = 20_000_000_000
 _AGREEING_RUNS = 6
-_QUIET_ROUNDS = 13
-_MOST_SWEEPS = 15_000
-_RUNS_MERGED = 7
+_QUIET_ROUNDS = 16
+_MOST_SWEEPS = 4_000
+_RUNS_MERGED = 8
 _QUICK_ROUNDS = 6
 _TABU_UP_TO = 300
 """Variables. A tabu step looks at all of them."""
@@ -38,11 +38,12 @@ class Solver:
         self._annealer: Annealer | None = None
         self._work = self._improved_at = 0
         self._runs: list[Genes] = []
+        self._champions: list[Genes] = []
 
     @property
     def settled(self) -> bool:
         quiet = self.rounds - self._improved_at
-        patience = _QUIET_ROUNDS * (1 if self.agreeing >= _AGREEING_RUNS else 2)
+        patience = _QUIET_ROUNDS * (1 if self.agreeing >= _AGREEING_RUNS else 6)
         return self.proven or quiet >= patience or self._work > _MOST_WORK
 
     def improve(self) -> Generator[None, None, Genes]:
@@ -64,12 +65,17 @@ class Solver:
         rival = yield from self._annealer.run(sweeps, heat=(1.0, 1.0, 3.0)[self.rounds % 3])
         if self.rounds > _QUICK_ROUNDS and len(self._sizes) <= _TABU_UP_TO:
             rival = yield from self._annealer.walk(rival, sweeps)
-        record = self._model.predict(self.best)
-        self._runs = sorted([rival, *self._runs[: _RUNS_MERGED - 1]], key=self._model.predict, reverse=True)
-        points = sorted([self.best, *self._runs], key=self._model.predict, reverse=True)
-        merged = (yield from merge(terms, np.array(points), self._rng)) if self.rounds > 1 else points[0]
-        self._runs = self._runs[1:] if len(self._runs) == _RUNS_MERGED and self.rounds % 2 else self._runs
-        if self._model.predict(merged) > record + self._tolerance:
+        self._runs.append(rival)
+        merged = yield from self._merge(self._runs)
+        # Fresh sets of runs escape what one set has in common. Their results are merged in turn.
+        if len(self._runs) == _RUNS_MERGED:
+            self._runs, self._champions = [], [merged, *self._champions[: _RUNS_MERGED - 2]]
+            merged = yield from self._merge([self.best, *self._champions])
+        if self._model.predict(merged) > self._model.predict(self.best) + self._tolerance:
             self.best, self.agreeing, self._improved_at = merged, 0, self.rounds
         self.agreeing += self._model.predict(rival) >= self._model.predict(self.best) - self._tolerance
         return self.best
+
+    def _merge(self, points: list[Genes]) -> Generator[None, None, Genes]:
+        ranked = np.array(sorted(points, key=self._model.predict, reverse=True))
+        return (yield from merge(self._model.terms, ranked, self._rng)) if len(points) > 1 else points[0]

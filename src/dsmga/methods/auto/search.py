@@ -136,7 +136,7 @@ class AutoSearch(Search):
         archive, learner = self.context.archive, modelling.learner
         version, mixed = self._proposed
         start = None
-        stale = learner.model.version > version or (modelling.exact and self._mixed > 2 * mixed)
+        stale = learner.model.version > version or (modelling.exact and self._mixed > 1.2 * mixed)
         if stale and learner.probe.tests and not (self._discovery or learner.hopeless):
             self._proposed = learner.model.version, self._mixed
             start = yield from modelling.propose()
