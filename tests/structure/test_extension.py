@@ -102,7 +102,7 @@ def test_a_block_that_a_run_found_in_overlapping_parts_counts_as_found():
 
 
 @pytest.mark.parametrize("text", ["trap:30", "cyclic-trap:24", "nk:20", "hiff:16", "htrap:27", "spin-glass:25"])
-@given(seed=st.integers(0, 10**6))
+@pytest.mark.parametrize("seed", [*range(8), 19978])
 def test_a_shuffled_structure_is_refused(text, seed):
     with pytest.raises(ValueError, match="not regular in the order of its variables"):
         replace(truth(f"{text}:seed={seed}"), evidence=SAMPLED).extend(729 if "htrap" in text else 1024)

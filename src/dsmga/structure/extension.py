@@ -70,7 +70,8 @@ def _layout(structure: Structure, old: int, n: int) -> _Layout:
     repeat = best_repeat(groups, old)
     if repeat.agreement < 1 and kinds - {"given", "matrix"}:
         repeat = best_repeat(groups := _joined(groups, repeat.groups(old)), old)
-    if repeat.agreement < enough:
+    # A motif seen only a few times can fit a shuffled structure in part, by chance.
+    if repeat.agreement < (enough if old >= 4 * repeat.stride else 1):
         raise ValueError(_irregularity(structure, groups, repeat))
     if repeat.stride**2 == old and {(0, 1), (0, repeat.stride)} <= {shape for _, shape in repeat.motif}:
         raise ValueError("The groups form a square grid, which could grow in width or length. Pass the larger groups.")

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import dsmga
@@ -15,6 +15,7 @@ def with_noise(f, deviation):
     return lambda x: f(x) + deviation * rng.normal()
 
 
+@example([1, 2], 11)
 @given(st.lists(st.integers(1, 4), min_size=2, max_size=4), st.integers(0, 1000))
 def test_the_polynomial_of_a_fit_gives_the_scores_back(more_sizes, seed):
     rng, sizes = np.random.default_rng(seed), np.array([2, 2, 2, 3, 3, *more_sizes])

@@ -1,7 +1,7 @@
 """Fit a sparse polynomial to noisy scores: every main effect, and the interactions that stand out."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable
 from itertools import combinations, product
 
@@ -144,7 +144,19 @@ class Regression:
         cells = np.argwhere(scores > bars)
         cells = cells[np.argsort(-scores[scores > bars], kind="stable")].tolist()
         found = dict.fromkeys(tuple(sorted((*parents[row], column))) for row, column in cells)
-        return [term for term in found if term not in known]
+        return self._independent([term for term in found if term not in known])
+
+    def _independent(self, terms: list[Product]) -> list[Product]:
+        """Thin out terms over the same variables. All indicators of one variable sum to zero, so that taken
+        together none would seem certain, and all would be dropped.
+        """
+        kept, counts = [], Counter[tuple[int, ...]]()
+        for term in terms:
+            variables = self._variables[list(term)]
+            counts[scope := tuple(variables.tolist())] += 1
+            if counts[scope] <= max(1, min((size - 2 for size in self._sizes[variables] if size > 2), default=1)):
+                kept.append(term)
+        return kept
 
 
 @one_thread()
