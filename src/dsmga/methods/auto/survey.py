@@ -27,8 +27,12 @@ def favours_chunking(context: Context, rng: np.random.Generator, top: Climb) -> 
         end = opposite(top.genes, context.sizes, rng)
         end[held] = top.genes[held]
         path = Path(top.genes, end, others, tolerance)
-        sample = [other for other in active[:_CONTEXTS] if other != held]
-        additive = (yield from path.count_changed_gains([[other] for other in sample])) < 2
+        sample = [[other] for other in active[:_CONTEXTS] if other != held]
+        if context.width >= _WIDE:
+            # The next two questions take three new candidates for each variable. Fit them into one round.
+            sample = sample[: max(3, context.width // 3 - 1)]
+            yield np.vstack([path.pairs([variable], np.array([path.start, end])), *path.pairs_in_contexts(sample)])
+        additive = (yield from path.count_changed_gains(sample)) < 2
         if additive and context.width < _WIDE:
             return False
         at_start, at_end = yield from path.gains([variable], np.array([path.start, end]))
@@ -56,15 +60,11 @@ class Path:
 
     def gains(self, group: list[int], contexts: Genes) -> Step[Scores]:
         """What moving a group from the start to the end gains in each context: NaN if both fail."""
-        return _differences((yield self._pairs(group, contexts)))
+        return _differences((yield self.pairs(group, contexts)))
 
     def count_changed_gains(self, groups: list[list[int]]) -> Step[int]:
         """Count the groups whose move gains something else in a random context than at the start."""
-        rows = [
-            self._pairs(group, np.array([self.start, other]))
-            for group, other in zip(groups, self._others, strict=False)
-        ]
-        gains = _differences((yield np.vstack(rows))).tolist()
+        gains = _differences((yield np.vstack(self.pairs_in_contexts(groups)))).tolist()
         return sum(
             np.inf > abs(here - there) > self._tolerance for here, there in zip(gains[0::2], gains[1::2], strict=True)
         )
@@ -99,7 +99,12 @@ class Path:
         genes[moved] = self._end[moved]
         return bool((yield from self.gains(block[:1], genes[np.newaxis]))[0] > 0)
 
-    def _pairs(self, group: list[int], contexts: Genes) -> Genes:
+    def pairs_in_contexts(self, groups: list[list[int]]) -> list[Genes]:
+        contexts = zip(groups, self._others, strict=False)
+        return [self.pairs(group, np.array([self.start, other])) for group, other in contexts]
+
+    def pairs(self, group: list[int], contexts: Genes) -> Genes:
+        """Return each context twice: with the group at its start, and at its end."""
         rows = contexts.repeat(2, axis=0)
         rows[0::2, group], rows[1::2, group] = self.start[group], self._end[group]
         return rows
