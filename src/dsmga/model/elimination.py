@@ -11,6 +11,7 @@ from dsmga.arrays import Flags, Floats, Genes, Ints
 from dsmga.model.polynomial import Key
 
 _CELLS_BETWEEN_PAUSES = 1 << 24
+_SMALLEST = np.finfo(float).tiny
 
 
 def restrict(terms: Mapping[Key, float], genes: Genes, free: Flags) -> dict[Key, float]:
@@ -38,7 +39,7 @@ def elimination_order(
     Where that fails, return None if the order must be `complete`, and otherwise leave variables out.
     """
     neighbours: defaultdict[int, set[int]] = defaultdict(set)
-    for scope in {tuple(one >> 8 for one in key) for key in terms}:
+    for scope in {tuple([one >> 8 for one in key]) for key in terms}:
         for variable in scope:
             neighbours[variable].update(scope)
     bits, ties = np.log2(sizes).tolist(), (rng.random(len(sizes)) / 1024).tolist()
@@ -77,22 +78,23 @@ def eliminate(terms: Mapping[Key, float], sizes: Ints, genes: Genes, order: list
     rank, counts = {variable: at for at, variable in enumerate(order)}, sizes.tolist()
     # A bucket holds tables over sorted ranks, of which its own is the lowest.
     buckets: list[dict[tuple[int, ...], Floats]] = [{} for _ in order]
-    for key, coefficient in restrict(terms, genes, free).items():
-        scope, choices = zip(*sorted((rank[one >> 8], one & 255) for one in key), strict=True)
-        if scope not in buckets[scope[0]]:
-            buckets[scope[0]][scope] = np.zeros([counts[order[at]] for at in scope])
-        buckets[scope[0]][scope][choices] += coefficient
+    own_terms: list[list[tuple[dict[int, int], float]]] = [[] for _ in order]
+    for key, coefficient in (terms if free.all() else restrict(terms, genes, free)).items():
+        choices = {rank[one >> 8]: one & 255 for one in key}
+        own_terms[min(choices)].append((choices, coefficient))
 
-    decisions, work = [], 0
-    for at, bucket in enumerate(buckets):
-        scope = tuple(sorted({at}.union(*bucket)))
+    decisions, work, everything = [], 0, slice(None)
+    for at, (bucket, own) in enumerate(zip(buckets, own_terms, strict=True)):
+        scope = tuple(sorted({at}.union(*bucket, *[choices for choices, _ in own])))
         total = np.zeros([counts[order[other]] for other in scope])
-        total[genes[order[at]]] = np.finfo(float).tiny  # A variable that is indifferent stays as it is.
+        total[genes[order[at]]] = _SMALLEST  # A variable that is indifferent stays as it is.
+        for choices, coefficient in own:
+            total[tuple([choices.get(other, everything) for other in scope])] += coefficient
         for part, table in bucket.items():
             total += table.reshape(
                 [size if other in part else 1 for other, size in zip(scope, total.shape, strict=True)]
             )
-        work += (total.size + 2000) * len(bucket)
+        work += (total.size + 2000) * (len(bucket) + len(own))
         bucket.clear()
         rest = scope[1:]
         decisions.append((rest, total.argmax(axis=0).astype(np.uint8)))

@@ -25,15 +25,16 @@ class Graph:
     def link(self, variables: list[int]) -> None:
         """Join every two of the variables."""
         for first in variables:
+            known = self.neighbours[first]
             for second in variables:
-                if first != second and second not in self.neighbours[first]:
+                if second not in known and first != second:
                     if self._count == len(self._arcs):
                         self._arcs = np.concatenate([self._arcs, self._arcs])
                     self._arcs[self._count] = second, self._heads[first]
                     self._heads[first] = self._count
                     self._count += 1
-                    self.linked += not self.neighbours[first]
-                    self.neighbours[first].add(second)
+                    self.linked += not known
+                    known.add(second)
                     self.degrees[first] += 1
 
     def relations(self, members: Ints, candidates: Ints) -> Ints:

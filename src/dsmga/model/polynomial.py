@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import combinations
 
 import numpy as np
 
@@ -19,12 +20,12 @@ def literal(variable: int, choice: int) -> int:
 
 
 def key_of(variables: Iterable[int], genes: Genes) -> Key:
-    return tuple(sorted(variable << 8 | genes.item(variable) for variable in variables))
+    return tuple(sorted([variable << 8 | genes.item(variable) for variable in variables]))
 
 
 def faces(key: Key) -> list[Key]:
     """Return a term without each of its literals in turn."""
-    return [key[:at] + key[at + 1 :] for at in range(len(key))]
+    return list(combinations(key, len(key) - 1))[::-1]
 
 
 class Polynomial:

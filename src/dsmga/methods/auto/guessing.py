@@ -14,6 +14,7 @@ _RAREST = 6
 _SAFE = 0.85
 """Guesses of a kind that hits this often go out together."""
 _MEMORY = 0.98
+_PATIENCE = 200
 _MOST_NEIGHBOURS = 32
 """Beyond this a term suggests too many others to weigh one by one, and searching does as well."""
 _OTHER_CHOICE = -1
@@ -26,6 +27,8 @@ class Guesser:
         self._probe = probe
         self._records: defaultdict[Kind, list[float]] = defaultdict(lambda: [0.6, 1.0])
         self._search_cost = 4.0
+        self._patience = _PATIENCE
+        """Falls with each pair that is declined, and rises with each that proves a term. In a grid none does."""
         self._declined: dict[Key, Kind] = {}
         self._declined_over: defaultdict[Key, list[Key]] = defaultdict(list)
         self._has_choices = bool(probe.sizes.max() > 2)
@@ -37,6 +40,7 @@ class Guesser:
         self._search_cost += 0.05 * (cost - self._search_cost)
         if found in self._declined:
             self._records[self._declined.pop(found)][0] += 1
+            self._patience += _PATIENCE // 4 * (len(found) == 2)
         queue: dict[int, dict[Key, None]] = defaultdict(dict)
         self._enqueue(found, queue, searched=True)
         while queue:
@@ -71,11 +75,13 @@ class Guesser:
         record[1] += self._declined.get(key) != kind
         for face in faces(key) if len(key) > 2 and key not in self._declined else ():
             self._declined_over[face].append(key)
+        self._patience -= len(key) == 2 and key not in self._declined
         self._declined[key] = kind
         return False
 
     def _note(self, key: Key, kind: Kind, hit: bool) -> None:
         self._claimed.discard(key)
+        self._patience += _PATIENCE // 4 * (hit and len(key) == 2)
         record = self._records[kind]
         record[:] = _MEMORY * record[0] + hit, _MEMORY * record[1] + 1
 
@@ -97,7 +103,7 @@ class Guesser:
         common = set.intersection(*around)
         if len(key) < MAX_ORDER and len(common) <= _MOST_NEIGHBOURS:
             keys += [tuple(sorted((*key, other))) for variable in common for other in literals[variable]]
-        if (len(key) == 2 or searched) and len(near := set.union(*around)) <= _MOST_NEIGHBOURS:
+        if self._patience > 0 and (len(key) == 2 or searched) and len(near := set.union(*around)) <= _MOST_NEIGHBOURS:
             for one, linked in zip(key, around, strict=True):
                 others = (literals[variable][0] for variable in near - linked - {one >> 8})
                 keys += [(one, other) if one < other else (other, one) for other in others]
@@ -113,6 +119,9 @@ class Guesser:
             common = len(first & second)
             return 2, min(common, 4), min(min(len(first), len(second)) - common, 2)
         model, parts, tolerance = self._probe.model, faces(key), self._probe.precision.tolerance(len(key))
-        leanings = [model.leanings.get(part, 0.0) for part in parts]
-        dissent = len(key) - abs(sum((leaning > tolerance) - (leaning < -tolerance) for leaning in leanings))
-        return len(key), min(2, sum(part not in model.terms for part in parts)), min(dissent, 3)
+        votes = absent = 0
+        for part in parts:
+            leaning = model.leanings.get(part, 0.0)
+            votes += (leaning > tolerance) - (leaning < -tolerance)
+            absent += part not in model.terms
+        return len(key), min(2, absent), min(len(key) - abs(votes), 3)

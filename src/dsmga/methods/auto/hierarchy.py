@@ -29,7 +29,7 @@ class Hierarchy:
 
     @property
     def levels(self) -> tuple[tuple[Group, ...], ...]:
-        return tuple(tuple(sorted(chunk.variables for chunk in level)) for level in self._chunks_by_level())
+        return _scopes(self._chunks_by_level())
 
     def ascend(self, genes: Genes, idle: set[int]) -> Step[None]:
         """Go up from a local optimum while blocks take in at least half of the chunks that have an effect."""
@@ -51,11 +51,12 @@ class Hierarchy:
             self._levels.append(self.level.chunks[: len(finder.blocks)])
 
     def structure(self) -> Structure:
-        context, levels = self._context, self.levels
-        best = context.archive.row(context.archive.best or 0)
+        context, chunks = self._context, self._chunks_by_level()
+        levels = _scopes(chunks)
+        best = context.archive.row(context.archive.best or 0).tolist()
         schemata = {}
-        for variables, settings in (chunk for level in self._chunks_by_level() for chunk in level):
-            ranked = sorted(settings.tolist(), key=lambda setting: setting != best[list(variables)].tolist())
+        for variables, settings in (chunk for level in chunks for chunk in level):
+            ranked = sorted(settings.tolist(), key=[best[variable] for variable in variables].__ne__)
             schemata[variables] = tuple(map(tuple, ranked))
         text = (
             f"Blocks that move as one between local optima, on {counted(len(levels), 'level')}. Each was found by "
@@ -96,3 +97,7 @@ class Hierarchy:
             blocks = finder.blocks + [block for block in finder.checking[-1:] if taken.isdisjoint(block.variables)]
             chunks += self.level.merged(blocks, finder.genes)[0].chunks[: len(blocks)]
         return chunks
+
+
+def _scopes(levels: list[list[Chunk]]) -> tuple[tuple[Group, ...], ...]:
+    return tuple(tuple(sorted(chunk.variables for chunk in level)) for level in levels)

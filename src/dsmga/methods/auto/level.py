@@ -22,17 +22,21 @@ class Level:
         self.spoiled: int | None = None
         """A chunk to break in every candidate, if it has several variables."""
         self.sizes: Ints = np.array([len(chunk.schemata) for chunk in chunks])
-        length = sum(len(chunk.variables) for chunk in chunks)
+        variables = [variable for chunk in chunks for variable in chunk.variables]
+        length = len(variables)
         self._owners = np.empty(length, np.int64)
+        self._owners[variables] = np.arange(len(chunks)).repeat([len(chunk.variables) for chunk in chunks])
         self._table = np.zeros((length, self.sizes.max()), np.uint8)
-        for owner, (variables, schemata) in enumerate(chunks):
-            self._owners[list(variables)] = owner
-            self._table[list(variables), : len(schemata)] = schemata.T
+        for size in set(self.sizes.tolist()):
+            alike = [chunk for chunk in chunks if len(chunk.schemata) == size]
+            members = [variable for chunk in alike for variable in chunk.variables]
+            self._table[members, :size] = np.concatenate([chunk.schemata for chunk in alike], axis=1).T
         self._starts = np.arange(length) * self._table.shape[1]
 
     @classmethod
     def ground(cls, sizes: Ints) -> "Level":
-        return cls([Chunk((at,), np.arange(size, dtype=np.uint8)[:, np.newaxis]) for at, size in enumerate(sizes)])
+        choices = np.arange(sizes.max()).astype(np.uint8)[:, np.newaxis]
+        return cls([Chunk((at,), choices[:size]) for at, size in enumerate(sizes.tolist())])
 
     def expand(self, genes: Genes) -> Genes:
         """Translate one candidate or rows of them to original variables."""
@@ -47,7 +51,7 @@ class Level:
 
     def cover(self, group: Group) -> list[int]:
         """Return the chunks that hold the given original variables."""
-        return np.unique(self._owners[list(group)]).tolist()
+        return sorted(set(map(self._owners.item, group)))
 
     def run(self, step: Step[T]) -> Step[T]:
         """Run a step whose candidates are settings of the chunks."""
@@ -60,13 +64,15 @@ class Level:
 
     def merged(self, blocks: list[Chunk], genes: Genes) -> tuple["Level", Genes]:
         """Return the level above, where each block of chunks is one, and `genes` as seen from there."""
-        chunks, choices, inside = [], [], set[int]()
-        for members, settings in blocks:
-            parts = [self.chunks[member] for member in members]
-            variables = np.concatenate([part.variables for part in parts])
-            schemata = np.hstack([part.schemata[settings[:, at]] for at, part in enumerate(parts)])
-            chunks.append(Chunk(tuple(np.sort(variables).tolist()), schemata[:, np.argsort(variables)]))
-            choices.append((settings == genes[list(members)]).all(axis=1).argmax())
-            inside.update(members)
-        rest = [at for at in range(len(self.chunks)) if at not in inside]
+        # Each block has two settings. Expanding all first and all second ones gives them in original variables.
+        ends = genes[np.newaxis].repeat(2, axis=0)
+        inside = [member for block in blocks for member in block.variables]
+        ends[:, inside] = np.concatenate([block.schemata for block in blocks], axis=1)
+        expanded = self._table.take(self._starts + ends.take(self._owners, axis=1))
+        scopes = [
+            sorted([one for member in block.variables for one in self.chunks[member].variables]) for block in blocks
+        ]
+        chunks = [Chunk(tuple(scope), expanded.take(scope, axis=1)) for scope in scopes]
+        choices = [genes.item(block.variables[0]) == block.schemata.item(1, 0) for block in blocks]
+        rest = sorted(set(range(len(self.chunks))).difference(inside))
         return Level(chunks + [self.chunks[at] for at in rest]), np.array([*choices, *genes[rest]], np.uint8)

@@ -68,7 +68,7 @@ class Posterior:
     def expect(self, genes: Genes, similarities: Floats) -> None:
         """Believe the prediction for a candidate that is being scored, so that the next one goes elsewhere."""
         projected = self._whitener @ similarities
-        pivot = math.sqrt(max(1 + self._nugget - projected @ projected, 1e-9))
+        pivot = math.sqrt(max(1 + self._nugget - float(projected @ projected), 1e-9))
         self._whitener = np.pad(self._whitener, (0, 1))
         self._whitener[-1] = np.append(-projected @ self._whitener[:-1, :-1], 1.0) / pivot
         self._alpha = np.append(self._alpha, 0.0)

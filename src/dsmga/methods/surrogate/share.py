@@ -10,6 +10,7 @@ MOST_VARIABLES = 10_000
 _MOST = 400
 _MOST_PER_FLIP = 12
 _AMPLE_PER_FLIP = 200
+_LEAST_AMPLE_PER_FLIP = 25
 _AMPLE = 20_000
 
 
@@ -26,7 +27,9 @@ def surrogate_share(context: Context) -> int:
     ):
         return 0
     flips = int((context.sizes - 1).sum())
-    fading = 2 - 2 * budget / min(_AMPLE, max(1, _AMPLE_PER_FLIP * flips))
+    # Workers wait while a batch is worked out, and its later proposals know less, so wide batches fade sooner.
+    ample_per_flip = max(_LEAST_AMPLE_PER_FLIP, _AMPLE_PER_FLIP / context.width)
+    fading = 2 - 2 * budget / min(_AMPLE, max(1, ample_per_flip * flips))
     return min(budget, int(min(_MOST, _MOST_PER_FLIP * flips) * min(1.0, max(0.0, fading))))
 
 
