@@ -13,6 +13,12 @@ from tests.report import examples
 pytestmark = pytest.mark.filterwarnings("error")
 
 
+@pytest.fixture(autouse=True)
+def no_open_figures():
+    """Examples in docstrings leave theirs open."""
+    pyplot.close("all")
+
+
 @pytest.fixture
 def ax():
     return Figure(dpi=30).add_subplot()
