@@ -76,6 +76,12 @@ class Context:
 class Search(ABC):
     """One run of a method: a deterministic function of its context, its seed and the scores it receives."""
 
+    favourite: Genes | None = None
+    """The best candidate by the search's own model of the score, if it has one. It need not have been scored.
+
+    Under noise it enters every race, since a model knows more than single scores do.
+    """
+
     def __init__(self, context: Context, rng: np.random.Generator) -> None:
         self.context = context
         self.rng = rng

@@ -145,6 +145,7 @@ class Course:
             planned = max(1, planned - self._schedule.closing_cost(planned))
         start = goals.method.start_discovery if goals.discovery else goals.method.start
         self._restarts = Restarts(replace(context, budget=planned), self._rng, start)
+        self._incumbent.favourites = self._restarts.favourites
         return (yield from self._restarts.run())
 
     def _ending(self, message: str) -> Ending:

@@ -1,6 +1,7 @@
 """The candidate that a run would return now."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class Incumbent:
     def __init__(self, context: Context, merges_jitter: bool) -> None:
         self._archive, self._baseline, self._merges_jitter = context.archive, context.x0, merges_jitter
         self.means = MeanScores(context.archive)
+        self.favourites: Callable[[], list[Genes]] = list
+        """The best candidates by the search's own models."""
         self._first_noise = 0.0
         self._chosen: Genes | None = None
         self._samples_before = 1

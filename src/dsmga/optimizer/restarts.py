@@ -52,6 +52,11 @@ class Restarts:
     def structure(self) -> Structure:
         return self._leading_search().structure()
 
+    def favourites(self) -> list[Genes]:
+        """Return the best candidates by the models of the leading search and of the latest."""
+        searches = dict.fromkeys([self._leading_search(), self._search])
+        return [search.favourite.copy() for search in searches if search.favourite is not None]
+
     def _leading_search(self) -> Search:
         """The latest search to improve on all before it: a fresh restart knows nothing yet."""
         return self._search if self._context.archive.best_score > self._record else self._best_search

@@ -69,10 +69,11 @@ class Racing:
         return met
 
     def _shortlist(self, size: int) -> Genes:
-        """The incumbent, then by turns the rivals with the best cautious estimates and the best means."""
+        """The favourites and the incumbent, then by turns the rivals with the best cautious estimates and the best means."""
         indices, *standings = self._incumbent.standings()
         cautious, bold = (np.argsort(-standing, kind="stable")[:size] for standing in standings)
-        rows = [self._incumbent.genes, *self._archive.rows(indices[np.column_stack([cautious, bold]).ravel()].tolist())]
+        rivals = self._archive.rows(indices[np.column_stack([cautious, bold]).ravel()].tolist())
+        rows = [*self._incumbent.favourites(), self._incumbent.genes, *rivals]
         return np.array(list({row.tobytes(): row for row in rows}.values())[:size])
 
     def _standing(self, genes: Genes) -> float:
