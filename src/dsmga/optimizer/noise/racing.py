@@ -69,7 +69,7 @@ class Racing:
         return met
 
     def _shortlist(self, size: int) -> Genes:
-        """The favourites and the incumbent, then by turns the rivals with the best cautious estimates and the best means."""
+        """The favourites and the incumbent, then by turns the best by cautious estimate and by mean."""
         indices, *standings = self._incumbent.standings()
         cautious, bold = (np.argsort(-standing, kind="stable")[:size] for standing in standings)
         rivals = self._archive.rows(indices[np.column_stack([cautious, bold]).ravel()].tolist())
