@@ -16,6 +16,9 @@ from dsmga.rounding import Rounding
 _MOST_RETRIES = 3
 """How often a gain that keeps clashing with others is tried again."""
 
+Judge = Callable[[Genes, Genes, float], Step[float]]
+"""Given two scored candidates and the difference of their scores, it returns what the second really gains."""
+
 
 @dataclass(slots=True)
 class Solution:
@@ -47,11 +50,21 @@ class Ascent:
     With more, a trial may succeed after `base` has moved on. Such gains are merged into the next base, whose
     score then shows whether they got in each other's way. If they did, each is tried again. It only compares
     scores, unless gains are expected to add up, in which case any shortfall counts as a clash.
+
+    With a `judge` no score is taken at its face value, and `solution` is only moved at the end.
     """
 
     def __init__(
-        self, context: Context, solution: Solution, *, is_scored: bool = True, ties: bool = True, adds_up: bool = False
+        self,
+        context: Context,
+        solution: Solution,
+        *,
+        is_scored: bool = True,
+        ties: bool = True,
+        adds_up: bool = False,
+        judge: Judge | None = None,
     ) -> None:
+        self._judge = judge
         self._context, self.solution, self._ties, self._adds_up = context, solution, ties, adds_up
         self.base = solution.genes
         self._base_score: float | None = solution.score if is_scored else None
@@ -70,6 +83,8 @@ class Ascent:
         score: float = yield genes
         if known is None:
             known = yield base
+        if self._judge and min(score, known) > FAILED:
+            score = known + (yield from self._judge(base, genes, score - known))
         self._running -= 1
         if score < known or score == FAILED or (score == known and not self._ties):
             return FAILED if score == FAILED else score - known
@@ -78,7 +93,8 @@ class Ascent:
         elif score > known:
             variables = np.flatnonzero(genes != base)
             self._gains.append(_Gain(variables, base[variables], genes[variables], score, score - known, retries))
-        self.solution.offer(genes, score)
+        if not self._judge:
+            self.solution.offer(genes, score)
         return score - known
 
     def _steps(self, next_trial: Callable[[], Step[object] | None]) -> Iterator[Step[object] | None]:
@@ -96,16 +112,21 @@ class Ascent:
             elif (trial := next_trial()) is not None or self._running:
                 yield trial
             else:
-                return
+                break
+        if self._judge:
+            self.solution.genes, self.solution.score = self.base, self._base_score or 0.0
 
-    def _score_base(self) -> Step[float]:
+    def _score_base(self, previous: Solution | None = None) -> Step[float]:
         base, self._merging = self.base, True
         self._running += 1
         score: float = yield base
+        if self._judge and previous and min(score, previous.score) > FAILED:
+            score = previous.score + (yield from self._judge(previous.genes, base, score - previous.score))
         self._running, self._merging = self._running - 1, False
         if self.base is base:
             self._base_score = score
-        self.solution.offer(base, score)
+        if not self._judge:
+            self.solution.offer(base, score)
         return score
 
     def _merge(self) -> Step[None]:
@@ -123,18 +144,24 @@ class Ascent:
         if not merged:
             return
         self.base, self._base_score = genes, None
-        score, expected = (yield from self._score_base()), start + sum(gain.size for gain in merged)
-        if score < (start if self._adds_up else self.solution.score):
+        score = yield from self._score_base(Solution(previous, start))
+        if score < (start if self._adds_up or self._judge else self.solution.score):
             # The merge did harm: go back, and try its changes one by one.
             self.base, self._base_score = previous, start
             if len(merged) == 1 and self.solution.score > start:  # The gain alone beats all that it clashes with.
                 self.base, self._base_score = self.solution.genes, self.solution.score
             for gain in merged if len(merged) > 1 else ():
                 self._retry(gain)
-        elif self._adds_up and score < expected - Rounding(np.array([0.0, score])).tolerance(abs(score), len(merged)):
+        elif self._adds_up and score < start + sum(gain.size for gain in merged) - self._leeway(score, merged):
             # It gained less than its parts: stay, and try undoing each of them.
             for gain in merged if len(merged) > 1 else ():
                 self._retry(gain._replace(before=gain.after, after=gain.before))
+
+    def _leeway(self, score: float, merged: list[_Gain]) -> float:
+        """By how much merged gains may fall short of their sum without a clash: by rounding, or else by one of them."""
+        if self._judge:
+            return sum(gain.size for gain in merged) / len(merged)
+        return Rounding(np.array([0.0, score])).tolerance(abs(score), len(merged))
 
     def _retry(self, gain: _Gain) -> None:
         if gain.retries < _MOST_RETRIES:

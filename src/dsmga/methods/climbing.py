@@ -9,8 +9,9 @@ import numpy as np
 
 from dsmga.archive import FAILED
 from dsmga.arrays import Floats, Genes, Ints
-from dsmga.methods.ascent import Ascent, Solution
+from dsmga.methods.ascent import Ascent, Judge, Solution
 from dsmga.methods.base import BATCH_CELLS, Context
+from dsmga.methods.comparing import Risk, comparer_for
 from dsmga.methods.sampling import random_rows
 from dsmga.methods.steps import Step
 
@@ -44,7 +45,16 @@ class Climb:
     @property
     def without_effect(self) -> list[int]:
         """The variables whose choices all scored the same."""
-        return [variable for variable, gains in self.gains.items() if not any(gains.values())]
+        return self.within(0.0)
+
+    def within(self, margin: float) -> list[int]:
+        """The variables of which no choice gained or lost more than this."""
+        return [one for one, gains in self.gains.items() if all(abs(gain) <= margin for gain in gains.values())]
+
+    @property
+    def trials(self) -> list[float]:
+        """What each other choice gained, variable by variable."""
+        return [gain for gains in self.gains.values() for gain in list(gains.values())[1:]]
 
     def spread(self, variable: int) -> float:
         """The difference between a variable's best and worst choice."""
@@ -55,8 +65,10 @@ class Climb:
 class Climber:
     """If `in_groups`, it remembers how rare an effect is, and changes that many variables at once."""
 
-    def __init__(self, context: Context, rng: np.random.Generator, *, in_groups: bool = False) -> None:
-        self._context, self._rng, self._in_groups = context, rng, in_groups
+    def __init__(
+        self, context: Context, rng: np.random.Generator, *, in_groups: bool = False, judge: Judge | None = None
+    ) -> None:
+        self._context, self._rng, self._in_groups, self._judge = context, rng, in_groups, judge
         self._ties, self._effects, self._trials = 0.0, _PRIOR_EFFECTS, 0
 
     @property
@@ -67,7 +79,8 @@ class Climber:
     def climb(self, genes: Genes, moves: list[Move], *, ties: bool = True) -> Step[Climb]:
         """Make each move unless it is worse. A group that is worse is halved, until the harmful move is found."""
         solution, start = Solution(genes), genes.tolist()
-        ascent = Ascent(self._context, solution, is_scored=False, ties=ties, adds_up=not self._in_groups)
+        adds_up = not self._in_groups
+        ascent = Ascent(self._context, solution, is_scored=False, ties=ties, adds_up=adds_up, judge=self._judge)
         found = Climb(genes, genes, FAILED)
         halves: list[list[Move]] = []
         done = 0
@@ -136,18 +149,27 @@ def all_moves(genes: Genes, sizes: Ints, variables: Iterable[int]) -> list[Move]
 def greedy_pass(genes: Genes, context: Context, rng: np.random.Generator) -> Step[Climb]:
     """Try every single move in random order. Ties help across plateaus, but would leave a baseline for nothing."""
     moves = all_moves(genes, context.sizes, rng.permutation(len(genes)).tolist())
-    return Climber(context, rng).climb(genes, moves, ties=context.x0 is None)
+    if not context.noise:
+        return (yield from Climber(context, rng).climb(genes, moves, ties=context.x0 is None))
+    comparer = comparer_for(context)
+    climber = Climber(context, rng, judge=partial(comparer.judge, risk=Risk.HIGH))
+    top = yield from climber.climb(genes, moves, ties=context.x0 is None)
+    top.score = comparer.level(top.genes, top.score)
+    return top
 
 
 def first_climb(context: Context, rng: np.random.Generator) -> Step[Climb]:
-    """Make one greedy pass from the best so far. If it ends on a wide plateau, cross that and make another."""
+    """Make one greedy pass from the best so far. If it ends on a wide plateau, cross that and make another.
+
+    Under noise a tie only means that no effect stood out, so no plateau is crossed.
+    """
     archive = context.archive
     start = context.start if archive.best is None and context.start is not None else archive.best_row()
     top = yield from greedy_pass(start, context, rng)
     while top.score == FAILED:  # With several workers, the search may begin before anything has scored.
         start = random_rows(context, rng, 1)[0] if archive.best is None else archive.best_row()
         top = yield from greedy_pass(start, context, rng)
-    if len(tied := top.without_effect) > _PLATEAU * len(top.gains):
+    if not context.noise and len(tied := top.without_effect) > _PLATEAU * len(top.gains):
         solution = Solution(top.genes.copy(), top.score)
         yield from Climber(context, rng, in_groups=True).cross(solution, tied)
         if solution.score > top.score:

@@ -8,6 +8,7 @@ from dsmga.methods.chunking.hierarchy import Hierarchy
 from dsmga.methods.chunking.search import Chunking
 from dsmga.methods.chunking.survey import favours_chunking
 from dsmga.methods.climbing import greedy_pass
+from dsmga.methods.comparing import comparer_for
 
 
 def climbed(bench):
@@ -16,7 +17,10 @@ def climbed(bench):
 
 
 def blocks_found(bench, start, hints=()):
-    finder = BlockFinder(start.astype(np.uint8), Chromosome(bench.context.sizes), bench.context, bench.rng)
+    context, everything = bench.context, list(range(len(start)))
+    finder = BlockFinder(
+        start.astype(np.uint8), Chromosome(context.sizes), context, comparer_for(context), bench.rng, everything
+    )
     bench.run(finder.find(list(map(list, hints)), None))
     return finder, {tuple(block.genes) for block in finder.blocks}
 
@@ -61,7 +65,7 @@ def test_variables_that_hang_on_a_block_form_no_false_one(bench_for, seed):
 def test_a_hierarchy_has_the_true_levels_and_settings(bench_for, name, width):
     problem = problems.parse(f"{name}:seed=1")
     bench = bench_for(problem, problem.n, width)
-    hierarchy = Hierarchy(bench.context, bench.rng, ())
+    hierarchy = Hierarchy(bench.context, comparer_for(bench.context), bench.rng, ())
     bench.run(hierarchy.ascend(climbed(bench).genes, set()))
     found, best = hierarchy.structure(), bench.archive.best_row()
     assert list(map(set, found.levels[:2])) == list(map(set, problem.levels[:2]))
@@ -86,5 +90,6 @@ def test_the_survey_advises_chunking_for_hierarchies_and_for_blocks_on_many_work
     problem, advice = problems.parse(f"{name}:seed=1"), []
     for seed in range(5):
         bench = bench_for(problem, problem.n, width, seed)
-        advice.append(bench.run(favours_chunking(bench.context, bench.rng, climbed(bench), lambda: iter(()))))
+        survey = favours_chunking(bench.context, comparer_for(bench.context), bench.rng, climbed(bench), tuple)
+        advice.append(bench.run(survey))
     assert advice.count(advised) >= 4

@@ -1,8 +1,8 @@
 """Find the blocks of genes that move together between two local optima, from comparisons alone."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from dsmga.archive import FAILED
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
 from dsmga.methods.chromosome import Chromosome
+from dsmga.methods.chunking.growing import Block
 from dsmga.methods.chunking.path import NoTurn, Path
 from dsmga.methods.climbing import Climber, all_moves, opposite
+from dsmga.methods.comparing import Comparer, judge_of_decoded
 from dsmga.methods.steps import Job, Step, scored
 
 LARGEST_BLOCK = 12
@@ -26,23 +28,21 @@ _ANSWERED, _SEARCHED = 15.0, 0.1
 """A gene's weight once it was an answer, or else once it had its search: a block's members mostly name the same one."""
 
 
-class Block(NamedTuple):
-    """Genes that move together, and their two settings."""
-
-    genes: list[int]
-    first: list[int]
-    second: list[int]
-
-
 class BlockFinder:
     """Walks from a local optimum to its opposite. A gene changes its preference at one step of that path, and so
     is tied to the gene of that step. Tied genes that pass a check are a block.
 
-    It works on the genes of `chromosome` that are not `idle`, and yields candidates in the original variables.
+    It works on the `active` genes of `chromosome`, and yields candidates in the original variables.
     """
 
     def __init__(
-        self, genes: Genes, chromosome: Chromosome, context: Context, rng: np.random.Generator, idle: Iterable[int] = ()
+        self,
+        genes: Genes,
+        chromosome: Chromosome,
+        context: Context,
+        comparer: Comparer,
+        rng: np.random.Generator,
+        active: list[int],
     ) -> None:
         self.genes = genes.copy()
         """The local optimum, with every block found so far in the better of its two settings."""
@@ -51,9 +51,10 @@ class BlockFinder:
         self.checking: list[Block] = []
         """Blocks whose last check is under way. The run may end there, since that check can meet the target."""
         self.indifferent: set[int] = set()
-        self._chromosome, self._context, self._rng = chromosome, context, rng
-        self._open: set[int] = set(np.flatnonzero(chromosome.sizes > 1).tolist()).difference(idle)
-        self._active = np.array(sorted(self._open), np.int64)
+        self._chromosome, self._context, self._comparer, self._rng = chromosome, context, comparer, rng
+        self.open: set[int] = set(active)
+        """The genes that are in no block so far."""
+        self._active = np.array(sorted(self.open), np.int64)
         self._group_of = [[gene] for gene in range(len(genes))]
         self._grown: list[list[int]] = []
         """The groups that have grown since they were last checked."""
@@ -61,6 +62,8 @@ class BlockFinder:
         self._failed_sizes: Counter[int] = Counter()
         self._full_checks: Counter[int] = Counter()
         """By size, the checks of every member that have held or are under way."""
+        self._trusted: list[Block] = []
+        """The blocks that were accepted without a check of every member."""
         self._end = self.genes
         self._path: Path | None = None
         self._broken: tuple[int, int] | None = None
@@ -68,6 +71,8 @@ class BlockFinder:
         self._unexplained: set[int] = set()
         """The genes of this round that have neither had a search nor been the answer of one."""
         self._searching = 0
+        self._answers: dict[int, int] = {}
+        """For each search of this round that joined two groups, its answer."""
 
     def find(self, hints: list[list[int]], held: int | None) -> Step[None]:
         """Check the hinted blocks and search the other genes, for as many rounds as find anything.
@@ -81,7 +86,7 @@ class BlockFinder:
             is_first, sits_out, known = not number, held if few else None, len(self.blocks)
             self._break(sits_out)
             if not is_first:
-                yield from self._climb(sorted(self._open - {sits_out}))
+                yield from self._climb(sorted(self.open - {sits_out}))
             self._end = opposite(self.genes, self._chromosome.sizes, self._rng)
             hints = [hint for hint in hints if self._may_be_a_block(hint)]
             yield from self._context.in_parallel(self._close(hint) for hint in hints if held not in hint)
@@ -89,18 +94,21 @@ class BlockFinder:
                 break
             # A hinted block with the held gene in it waits for the second round as a whole.
             later = {sits_out}.union(*(hint for hint in hints if held in hint))
-            yield from self._round(sorted(self._open - later), stops_short=is_first and not few)
-            if not self._open or (len(self.blocks) == known and not (is_first and few)):
+            yield from self._round(sorted(self.open - later), stops_short=is_first and not few)
+            if not self.open or (len(self.blocks) == known and not (is_first and few)):
                 break
             held = self.blocks[0].genes[0] if self.blocks and held is not None else None
         self._break(None)
+        if not self._comparer.is_exact and self.open - self.indifferent:
+            yield from self._context.in_parallel(map(self._check_again, self._trusted))
         if self.blocks and not few:
             yield self._decoded(self.genes)
 
     def _climb(self, genes: list[int]) -> Step[None]:
         """Take what gains are left among these genes. A climb by many workers may have missed some."""
         moves = all_moves(self.genes, self._chromosome.sizes, genes)
-        climb = Climber(self._context, self._rng).climb(self.genes, moves, ties=False)
+        judge = judge_of_decoded(self._comparer, self._decoded)
+        climb = Climber(self._context, self._rng, judge=judge).climb(self.genes, moves, ties=False)
         top = yield from Job(climb, via=lambda rows: scored(self._decoded(rows))).run()
         self.genes = top.genes.copy()
 
@@ -116,18 +124,20 @@ class BlockFinder:
         return candidates
 
     def _may_be_a_block(self, group: list[int]) -> bool:
-        return 1 < len(group) <= LARGEST_BLOCK and self._open.issuperset(group)
+        return 1 < len(group) <= LARGEST_BLOCK and self.open.issuperset(group)
 
     def _round(self, genes: list[int], stops_short: bool) -> Step[None]:
         order = self._rng.permutation(genes).tolist()
         start, end = self._decoded(self.genes), self._decoded(self._end)
-        path = self._path = Path(start, end, order, self._chromosome.gene_of, stops_short)
+        path = self._path = Path(start, end, order, self._chromosome.gene_of, self._comparer, stops_short)
         if self._context.width > 1:
             path.expect_late_turns()
-        self._unexplained = set(genes)
+        self._unexplained, self._answers = set(genes), {}
         yield from self._context.in_parallel(self._searches_and_checks(path, order[::-1]))
         groups = [self._group_of[gene] for gene in genes if self._group_of[gene][0] == gene]
         yield from self._context.in_parallel(map(self._close, filter(self._may_be_a_block, groups)))
+        for gene in () if self._comparer.is_exact else self.open:  # One wrong tie would spoil its group for good.
+            self._group_of[gene] = [gene]
 
     def _searches_and_checks(self, path: Path, waiting: list[int]) -> Iterator[Step[None] | None]:
         """Start a search for each gene that no other has found, and check the groups that they tie.
@@ -171,13 +181,13 @@ class BlockFinder:
             return
         self.indifferent.discard(gene)
         self._unexplained.discard(other)
-        if gene not in self._open or other not in self._open:
+        if gene not in self.open or other not in self.open:
             return
         path.weigh(gene, _SEARCHED)
         path.weigh(other, _ANSWERED)
         one, another = self._group_of[gene], self._group_of[other]
         if one is not another:
-            group = sorted(one + another)
+            group, self._answers[gene] = sorted(one + another), other
             for member in group:
                 self._group_of[member] = group
             self._grown = [*(each for each in self._grown if each is not one and each is not another), group]
@@ -185,53 +195,77 @@ class BlockFinder:
     def _close(self, group: list[int]) -> Step[None]:
         """Record a block if it holds together, and give it the better of its two settings."""
         still, size = self.genes, len(group)
-        block = Block(group, list(map(still.item, group)), list(map(self._end.item, group)))
+        block = Block(group, [list(map(still.item, group)), list(map(self._end.item, group))])
         self.checking.append(block)
         # The rows: the group as it is, moved, and moved but for one member.
         settings, stray = np.array((still, still, still)), group[int(self._rng.random() * size)]
-        for gene, value in zip(group, block.second, strict=True):
+        for gene, value in zip(group, block.settings[1], strict=True):
             settings[1, gene] = settings[2, gene] = value
         settings[2, stray] = still[stray]
         rows, wide = self._decoded(settings), self._context.width > 1
         stay, move, *_ = (yield rows if wide else rows[:2]).tolist()
-        holds = stay > FAILED and move > FAILED
+        gain = yield from self._comparer.judge(rows[0], rows[1], move - stay)
+        holds, in_full = stay > FAILED and move > FAILED, False
         # A move that loses nothing has already crossed a valley. Many workers may not have started from a peak.
-        if holds and (wide or move < stay or self._held_sizes[size] < _TRUSTED_AFTER):
-            holds = move > (yield rows[2]) > FAILED  # Most groups that are no block show it at the first member.
-        if holds and self._full_checks[size] < _TRUSTED_AFTER:
+        if holds and (wide or gain < 0 or self._held_sizes[size] < _TRUSTED_AFTER):
+            # Most groups that are no block show it at the first member.
+            holds = 0 < (yield from self._comparer.gain(rows[2], rows[1])) < math.inf
+        if holds and (in_full := self._full_checks[size] < _TRUSTED_AFTER):
             self._full_checks[size] += 1
-            holds = yield from self._holds_in_every_member(group, settings[0], settings[1], stay)
+            holds = yield from self._holds_in_every_member(group, settings[0], settings[1])
+            holds = holds and (yield from self._is_in_one_piece(group))
             self._full_checks[size] -= not holds
         self.checking.remove(block)
         if not holds:
             self._failed_sizes[size] += 1
-        elif self._open.issuperset(group):
+        elif self.open.issuperset(group):
             self._held_sizes[size] += 1
-            self._accept(Block(group, block.second, block.first) if move > stay else block)
+            self.accept(Block(group, block.settings[::-1]) if gain > 0 else block)
+            self._trusted += [] if in_full else self.blocks[-1:]
 
-    def _holds_in_every_member(self, group: list[int], still: Genes, moved: Genes, stay: float) -> Step[bool]:
+    def _holds_in_every_member(self, group: list[int], still: Genes, moved: Genes) -> Step[bool]:
         """Whether no member gains by straying: neither when the group alone has moved, nor when it alone has not."""
         # Two other genes stay behind too, lest this be the optimum by luck.
         count = len(self._active)
         behind = group + self._active[self._rng.integers(count, size=2 * (count > LARGEST_BLOCK))].tolist()
         rest_moved = self._end.copy()
         rest_moved[behind] = still[behind]
-        rows = [moved, *(_with_one_from(moved, still, gene) for gene in group)]
-        rows += [rest_moved, *(_with_one_from(rest_moved, self._end, gene) for gene in group)]
+        pairs = _strays(group, moved, still) + _strays(group, rest_moved, self._end)
         # A climb by many workers may leave gains behind, and those could pass for a block.
-        lone = [_with_one_from(still, moved, group[0])] if self._context.width > 1 else []
-        scores = yield self._decoded(np.array(rows + lone))
-        ends = scores[: len(rows)].reshape(2, -1)
-        return bool((ends[:, :1] > ends[:, 1:]).all() and (scores[len(rows) :] <= stay).all())
+        lone = [still, _with_one_from(still, moved, group[0])] if self._context.width > 1 else []
+        gains = yield from self._comparer.gains(self._decoded(np.array(pairs + lone)))
+        return all(gain < 0 for gain in gains[: 2 * len(group)]) and all(gain <= 0 for gain in gains[2 * len(group) :])
 
-    def _accept(self, block: Block) -> None:
+    def _is_in_one_piece(self, group: list[int]) -> Step[bool]:
+        """Whether the ties within a group were right. Two blocks that a wrong tie has joined pass all other checks."""
+        path, ties = self._path, [(gene, self._answers[gene]) for gene in group if gene in self._answers]
+        for tie in ties if self._context.noise else ():
+            if path is not None and not (yield from path.confirm(*tie)):
+                return False
+        return True
+
+    def _check_again(self, block: Block) -> Step[None]:
+        """Give a block up if a member gains by straying. Genes that are left over may be the orphans of a wrong one."""
+        moved = self.genes.copy()
+        moved[block.genes] = block.settings[1]
+        pairs = _strays(block.genes, moved, self.genes) + _strays(block.genes, self.genes, moved)
+        if not all(gain < 0 for gain in (yield from self._comparer.gains(self._decoded(np.array(pairs))))):
+            self.blocks.remove(block)
+            self.open.update(block.genes)
+
+    def accept(self, block: Block) -> None:
         self.blocks.append(block)
-        self._open.difference_update(block.genes)
+        self.open.difference_update(block.genes)
         self._unexplained.difference_update(block.genes)
-        for gene, value in zip(block.genes, block.first, strict=True):
+        for gene, value in zip(block.genes, block.settings[0], strict=True):
             self.genes[gene] = value
             if self._path is not None:
                 self._path.weigh(gene, 0.0)
+
+
+def _strays(group: list[int], genes: Genes, source: Genes) -> list[Genes]:
+    """Return a pair for each member: the candidate, and the same with that member taken from `source`."""
+    return [row for gene in group for row in (genes, _with_one_from(genes, source, gene))]
 
 
 def _with_one_from(genes: Genes, source: Genes, gene: int) -> Genes:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import combinations
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,11 @@ from dsmga.arrays import Genes, Group
 from dsmga.messages import counted
 from dsmga.methods.base import Context
 from dsmga.methods.chromosome import Chromosome
-from dsmga.methods.chunking.blocks import Block, BlockFinder
-from dsmga.methods.steps import Job, Step, scored
+from dsmga.methods.chunking.blocks import BlockFinder
+from dsmga.methods.chunking.completing import Completion
+from dsmga.methods.chunking.growing import Block
+from dsmga.methods.comparing import Comparer
+from dsmga.methods.steps import Step
 from dsmga.structure import Evidence, Link, Schema, Structure
 
 Levels = tuple[tuple[Group, ...], ...]
@@ -25,14 +28,14 @@ class Chunk(NamedTuple):
     """A block, in the original variables."""
 
     variables: Group
-    settings: tuple[Schema, Schema]
+    settings: tuple[Schema, ...]
 
 
 class Hierarchy:
     """The chunks that one start leads to. `hints` are the blocks to try first on each level."""
 
-    def __init__(self, context: Context, rng: np.random.Generator, hints: Levels) -> None:
-        self._context, self._rng, self._hints = context, rng, hints
+    def __init__(self, context: Context, comparer: Comparer, rng: np.random.Generator, hints: Levels) -> None:
+        self._context, self._comparer, self._rng, self._hints = context, comparer, rng, hints
         self.chromosome = Chromosome(context.sizes)
         self.genes = np.zeros(len(context.sizes), np.uint8)
         """The best setting of the current level's chunks."""
@@ -49,6 +52,17 @@ class Hierarchy:
             self._arranged = chunks, by_height([chunk.variables for chunk in chunks])
         return self._arranged[1]
 
+    @property
+    def active(self) -> list[int]:
+        """The genes of the current level that can make a difference."""
+        idle = set(map(self.chromosome.gene_of.item, self._irrelevant))
+        return [gene for gene in np.flatnonzero(self.chromosome.sizes > 1).tolist() if gene not in idle]
+
+    @property
+    def best(self) -> Genes:
+        """The candidate with every chunk so far in its best setting."""
+        return self.chromosome.decode(self._finder.genes if self._finder else self.genes)
+
     def ascend(self, genes: Genes, tied: set[int]) -> Step[None]:
         """Go up from a local optimum while blocks take in at least half of the chunks that have an effect.
 
@@ -57,40 +71,41 @@ class Hierarchy:
         chromosome, height, self.genes = self.chromosome, 0, genes
         active = [variable for variable in np.flatnonzero(chromosome.sizes > 1).tolist() if variable not in tied]
         held = active[self._rng.integers(len(active))] if active else 0
-        while (count := np.count_nonzero(chromosome.sizes > 1) - len(self._irrelevant)) > 1:
-            idle = map(chromosome.gene_of.item, self._irrelevant)
-            finder = self._finder = BlockFinder(self.genes, chromosome, self._context, self._rng, idle)
-            groups = self._hints[height] if height < len(self._hints) else ()
-            hints = [list(chromosome.genes_of(group)) for group in groups]
-            yield from finder.find(hints, chromosome.gene_of.item(held) if count > _FEW else None)
-            self._finder, self.genes = None, finder.genes
-            members = {gene for block in finder.blocks for gene in block.genes}
-            if not height:
-                self._irrelevant = (finder.indifferent & tied) - members
-                count -= len(self._irrelevant)
-            if not members or 2 * len(members) < count:
+        while len(self.active) > 1:
+            blocks = yield from self._find_blocks(height, held, set() if height else tied)
+            members = [gene for block in blocks for gene in block.genes]
+            if not members or 2 * len(members) < len(self.active):
                 break
-            self._chunks += self._as_chunks(finder.blocks)
-            self.genes[list(members)] = 0  # Each block is in its first setting.
-            self.genes = self.genes[chromosome.merge([(genes, settings) for genes, *settings in finder.blocks])]
+            self._chunks += self._as_chunks(blocks)
+            self.genes[members] = 0  # Each block is in its first setting.
+            self.genes = self.genes[chromosome.merge(blocks)]
             height += 1
 
-    @property
-    def level(self) -> Context:
-        """The problem as it looks when each chunk is one variable."""
-        return replace(self._context, sizes=self.chromosome.sizes)
-
-    def in_chunks(self, step: Step[Any]) -> Step[Any]:
-        """Run a step whose candidates are settings of the chunks."""
-        return Job(step, via=lambda genes: scored(self.chromosome.decode(genes))).run()
+    def _find_blocks(self, height: int, held: int, tied: set[int]) -> Step[list[Block]]:
+        """Search a path through the genes that have two values, and then grow blocks from whatever is left."""
+        chromosome, context, comparer, active = self.chromosome, self._context, self._comparer, self.active
+        two_valued = [gene for gene in active if chromosome.sizes[gene] == 2]
+        finder = self._finder = BlockFinder(self.genes, chromosome, context, comparer, self._rng, two_valued)
+        groups = self._hints[height] if height < len(self._hints) else ()
+        hints = [list(chromosome.genes_of(group)) for group in groups]
+        if len(two_valued) > 1:
+            yield from finder.find(hints, chromosome.gene_of.item(held) if len(active) > _FEW else None)
+        finder.open.update(set(active).difference(two_valued))
+        completion = Completion(finder, chromosome, context, comparer, self._rng)
+        yield from completion.add_settings()
+        if len(self._hints) != 1 or not comparer.is_exact:  # Plain groups that the user gave suit the model better.
+            yield from completion.run(tied)
+        if not height:
+            self._irrelevant = finder.open & (finder.indifferent & tied | completion.idle)
+        self._finder, self.genes = None, finder.genes
+        return finder.blocks
 
     def structure(self) -> Structure:
         context, levels = self._context, self.levels
-        best, settings, schemata = context.archive.best_row().tolist(), dict(self._arranged[0]), {}
+        best = (self.best if context.noise else context.archive.best_row()).tolist()
+        settings, schemata = dict(self._arranged[0]), {}
         for group in (group for level in levels for group in level):
-            schemata[group] = (
-                settings[group][::-1] if settings[group][1] == itemgetter(*group)(best) else settings[group]
-            )
+            schemata[group] = tuple(sorted(settings[group], key=itemgetter(*group)(best).__ne__))
         text = (
             f"Blocks that move as one between local optima, on {counted(len(levels), 'level')}. Each was found by "
             "bisection on its members' preferences, and none of the members checked gains by leaving its settings."
@@ -113,12 +128,15 @@ class Hierarchy:
         return self._chunks + self._as_chunks(finder.blocks + last)
 
     def _as_chunks(self, blocks: list[Block]) -> list[Chunk]:
-        rows = np.zeros((2, len(self.chromosome)), np.uint8)
-        genes, firsts, seconds = ([one for part in parts for one in part] for parts in zip(*blocks, strict=True))
-        rows[:, genes] = firsts, seconds
-        first, second = self.chromosome.decode(rows).tolist()
-        groups = (self.chromosome.variables_of(block.genes) for block in blocks)
-        return [Chunk(group, (itemgetter(*group)(first), itemgetter(*group)(second))) for group in groups]
+        rows = np.zeros((max(len(block.settings) for block in blocks), len(self.chromosome)), np.uint8)
+        for genes, settings in blocks:
+            rows[: len(settings), genes] = settings
+        decoded = self.chromosome.decode(rows).tolist()
+        groups = [self.chromosome.variables_of(block.genes) for block in blocks]
+        return [
+            Chunk(group, tuple(map(itemgetter(*group), decoded[: len(block.settings)])))
+            for group, block in zip(groups, blocks, strict=True)
+        ]
 
 
 def by_height(chunks: list[Group]) -> Levels:

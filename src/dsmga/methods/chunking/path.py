@@ -1,13 +1,14 @@
 """A path that changes one gene a step, and the bisection for the step at which a gene changes its preference."""
 
+import math
 from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dsmga.archive import FAILED
 from dsmga.arrays import Floats, Genes, Ints
 from dsmga.kernels import kernel
+from dsmga.methods.comparing import Comparer, Risk
 from dsmga.methods.steps import Step
 
 _EARLY, _LATE = 0.5, 2.5
@@ -32,7 +33,10 @@ class Path:
     evaluation. If the path `stops_short`, its end is never scored, since that could be the optimum by luck.
     """
 
-    def __init__(self, start: Genes, end: Genes, order: list[int], gene_of: Ints, stops_short: bool) -> None:
+    def __init__(
+        self, start: Genes, end: Genes, order: list[int], gene_of: Ints, comparer: Comparer, stops_short: bool
+    ) -> None:
+        self._comparer = comparer
         self._start, self._end, self._order, self._stops_short = start, end, order, stops_short and len(order) > 1
         steps = np.full(len(gene_of), len(order) + 1)  # The other genes never change.
         steps[order] = np.arange(1, len(order) + 1)
@@ -61,11 +65,11 @@ class Path:
             low, cut, high = split(weights, low, high, own, share)
             if low == high == last and self._stops_short and self._needs_second_look:
                 # The turn may have come from the gene that stayed behind, so look again with another.
-                [(_, stay, move)] = yield from self._compare(own, [last], behind=3 if own <= 2 else 2)
-                return self._order[-1] if move > stay else NoTurn.UNKNOWN
+                [(_, gain)] = yield from self._compare(own, [last], behind=3 if own <= 2 else 2)
+                return self._order[-1] if gain > 0 else NoTurn.UNKNOWN
             if low >= high:
                 return self._order[low - 1] if 0 < low == high <= last else NoTurn.UNKNOWN
-            if self.cuts_at_once or cut >= last - 1:
+            if self.cuts_at_once or cut >= last - 1 or not self._comparer.is_exact:
                 outcomes = yield from self._compare(
                     own, self._cuts(low, cut, high, own, failures), 2 if own == 1 else 1
                 )
@@ -73,21 +77,27 @@ class Path:
                 if (on_path := scores.get(cut)) is None:
                     on_path = scores[cut] = yield self._point(cut, -1)
                 beside = yield self._point(cut, own)
-                outcomes = [(cut, beside, on_path) if own <= cut else (cut, on_path, beside)]
+                outcomes = [(cut, on_path - beside if own <= cut else beside - on_path)]
             share = 0.5
-            for cut, stay, move in outcomes:
+            for cut, gain in outcomes:
                 if not low <= cut < high:
                     continue
-                if stay == FAILED or move == FAILED:
+                if not math.isfinite(gain):
                     failures += 1
                     share = 0.5 + (-0.5) ** (failures + 1)  # Cut elsewhere: at 3/4, 3/8, 9/16.
-                elif stay == move:
+                elif gain == 0:
                     return NoTurn.INDIFFERENT
-                elif move > stay:
+                elif gain > 0:
                     high = cut
                 else:
                     low = cut + 1
         return NoTurn.UNKNOWN
+
+    def confirm(self, gene: int, other: int) -> Step[bool]:
+        """Whether `gene` turns at the step of `other` on a closer look. One wrong comparison misleads a bisection."""
+        own, step = self._step_of_gene[gene], self._step_of_gene[other]
+        (_, before), (_, after) = yield from self._compare(own, [step - 1, step], 2 if own == 1 else 1, Risk.LOW)
+        return before < 0 < after
 
     @property
     def _needs_second_look(self) -> bool:
@@ -101,8 +111,10 @@ class Path:
             return [middle]
         return sorted({split(self._weights, low, high, own, (at + 1) / (count + 1))[1] for at in range(count)})
 
-    def _compare(self, own: int, cuts: list[int], behind: int) -> Step[list[tuple[int, float, float]]]:
-        """Return each cut with its scores for the gene of step `own` at its start and at its end.
+    def _compare(
+        self, own: int, cuts: list[int], behind: int, risk: Risk = Risk.USUAL
+    ) -> Step[list[tuple[int, float]]]:
+        """Return each cut with what the gene of step `own` gains there by moving from its start to its end.
 
         Where the path stops short, the gene of step `behind` stays at its start.
         """
@@ -112,8 +124,7 @@ class Path:
             if self._stops_short and cut + (own == last) >= last:
                 pair = [np.where(self._step_of_variable == behind, self._start, row) for row in pair]
             rows += pair[::-1] if own <= cut else pair
-        scores = (yield np.array(rows)).tolist()
-        return list(zip(cuts, scores[0::2], scores[1::2], strict=True))
+        return list(zip(cuts, (yield from self._comparer.gains(np.array(rows), risk)), strict=True))
 
     def _point(self, cut: int, toggled: int) -> Genes:
         row = self._start.copy()

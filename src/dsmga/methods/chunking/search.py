@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from dsmga.archive import FAILED
 from dsmga.arrays import Genes
 from dsmga.messages import counted
 from dsmga.methods.base import Context
 from dsmga.methods.chunking.hierarchy import Hierarchy, Levels
 from dsmga.methods.chunking.survey import favours_chunking
-from dsmga.methods.climbing import Climb, Climber, all_moves, greedy_pass
+from dsmga.methods.chunking.top import solve_top
+from dsmga.methods.climbing import Climb, greedy_pass
+from dsmga.methods.comparing import Comparer, Risk, comparer_for
 from dsmga.methods.sampling import random_rows
 from dsmga.methods.sparse.modelling import Modelling
 from dsmga.methods.steps import Job, Step
@@ -16,8 +17,6 @@ from dsmga.structure import Structure
 
 _MOST_STARTS = 4
 """After so many starts without two that agree, the other stages take over."""
-_TOP_EVALUATIONS_PER_CHUNK = 60
-"""The model over the highest chunks may cost this much, or as much as the run so far."""
 
 
 class Chunking:
@@ -30,6 +29,16 @@ class Chunking:
         self.verdict: str | None = None
         """Set once two starts have come to the best score through several levels."""
         self.was_tried = False
+        self._winner: Genes | None = None
+        """The best candidate of the starts that have ended."""
+        self._surveys = 0
+
+    @property
+    def favourite(self) -> Genes | None:
+        """The best candidate by chunking's own comparisons, if it has found any blocks."""
+        if self.hierarchy is None or not self.levels:
+            return None
+        return self.hierarchy.best if self._winner is None else self._winner
 
     @property
     def levels(self) -> Levels:
@@ -42,66 +51,73 @@ class Chunking:
             yield from self.run(top, given.levels or (given.groups,))
             self.was_tried = bool(self.levels)
 
-    def run_if_advised(self, top: Climb, modelling: Modelling) -> Step[None]:
-        """Make a survey, which needs few workers. The others start on whichever of its outcomes is the likelier."""
+    def run_if_advised(self, top: Climb, modelling: Modelling | None = None) -> Step[None]:
+        """Make a survey, which needs few workers. The others start on whichever of its outcomes is the likelier.
+
+        Each survey after the first looks harder, for larger blocks with several settings.
+        """
         if self.was_tried:
             return
-        job = Job(self.run(top))
+        comparer = comparer_for(self._context, top.trials)
+        job = Job(self._run(top, comparer, ()))
 
         def turn_to_the_model() -> Step[None]:
             job.pause()
-            return modelling.start_in_background()
+            if modelling:
+                yield from modelling.start_in_background()
 
-        yield from job.run_in_background()
-        advised = yield from favours_chunking(self._context, self._rng, top, turn_to_the_model)
-        modelling.pause()
+        if not self._context.noise:  # Under noise most surveys decline, and a repeat is a better use of a worker.
+            yield from job.run_in_background()
+        self._surveys += 1
+        advised = yield from favours_chunking(
+            self._context, comparer, self._rng, top, turn_to_the_model, thorough=self._surveys > 1
+        )
+        if modelling:
+            modelling.pause()
         if advised:
             yield from job.run()
         else:
             job.pause()
-            self.hierarchy, self.verdict, self.was_tried = None, None, False
+            self.hierarchy, self.verdict, self.was_tried, self._winner = None, None, False, None
 
     def run(self, top: Climb, hints: Levels = ()) -> Step[None]:
         """Go up from `top`, trying `hints` first. Start afresh as long as there are several levels, and they recur."""
-        context, scores, self.was_tried = self._context, list[float](), True
+        return self._run(top, comparer_for(self._context, top.trials), hints)
+
+    def _run(self, top: Climb, comparer: Comparer, hints: Levels) -> Step[None]:
+        context, arrivals, self.was_tried, self._winner = self._context, 0, True, None
         for start in range(_MOST_STARTS):
             if start:
                 top = yield from greedy_pass(random_rows(context, self._rng, 1)[0], context, self._rng)
-            earlier, record = self.hierarchy, context.archive.best_score
-            hierarchy = Hierarchy(context, self._rng, () if start else hints)
+                comparer = comparer if comparer.is_exact else comparer_for(context, top.trials)
+            earlier, hierarchy = self.hierarchy, Hierarchy(context, comparer, self._rng, () if start else hints)
             self.hierarchy = earlier if start else hierarchy
-            yield from hierarchy.ascend(top.genes, set(top.without_effect))
-            scores.append((yield from self._solve_top(hierarchy)))
+            yield from hierarchy.ascend(top.genes, set(top.within(comparer.margin)))
             if earlier and start and not _recur(earlier.levels, hierarchy.levels):
                 self.hierarchy = None
+            if not hierarchy.levels:
                 return
-            self.hierarchy = hierarchy if scores[-1] > record or not start else earlier
+            best = yield from solve_top(hierarchy, context, comparer, self._rng)
+            if self.hierarchy is None:
+                return
+            gain = 1.0 if self._winner is None else (yield from comparer.gain(self._winner, best, Risk.LOW))
+            arrivals = 1 if gain > 0 else arrivals + (gain == 0)
+            if gain > 0 or (gain == 0 and _size(hierarchy.levels) > _size(self.levels)):
+                self.hierarchy, self._winner = hierarchy, best
             if len(hierarchy.levels) < 2:
                 return
-            if scores.count(context.archive.best_score) == 2:
+            if arrivals > 1 and not (yield from comparer.gain(best, context.archive.best_row(), Risk.LOW)) > 0:
+                within = "" if comparer.is_exact else ", as far as the scores can tell,"
                 self.verdict = (
-                    f"Converged: chunking came to the best score from 2 of {start + 1} independent starts, through "
-                    f"{counted(len(self.levels), 'level')} of blocks. That is evidence of an optimum, not proof."
+                    f"Converged: chunking came to the best score{within} from {arrivals} of {start + 1} independent "
+                    f"starts, through {counted(len(self.levels), 'level')} of blocks. That is evidence of an optimum, "
+                    "not proof."
                 )
                 return
 
-    def _solve_top(self, hierarchy: Hierarchy) -> Step[float]:
-        """Model whatever ties the highest chunks together, and return the best score among them."""
-        archive, record = self._context.archive, self._context.archive.best_score
-        if not hierarchy.levels:
-            return FAILED
-        score = yield from hierarchy.in_chunks(self._model(hierarchy.level, hierarchy.genes))
-        return archive.best_score if archive.best_score > record else score
 
-    def _model(self, level: Context, genes: Genes) -> Step[float]:
-        moves = all_moves(genes, level.sizes, range(len(genes)))
-        top = yield from Climber(level, self._rng).climb(genes, moves, ties=False)
-        if top.score > FAILED:
-            modelling = Modelling(level, top, self._rng)
-            allowance = max(len(level.archive), _TOP_EVALUATIONS_PER_CHUNK * len(level.sizes))
-            while (yield from modelling.advance(lambda forecast, paid: max(forecast, paid) <= allowance)):
-                pass
-        return top.score
+def _size(levels: Levels) -> int:
+    return sum(map(len, levels))
 
 
 def _recur(first: Levels, second: Levels) -> bool:

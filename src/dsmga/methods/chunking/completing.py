@@ -1,0 +1,95 @@
+"""Finish a level: find the settings and the blocks that a path between two local optima cannot show."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dsmga.methods.base import Context
+from dsmga.methods.chromosome import Chromosome
+from dsmga.methods.chunking.blocks import LARGEST_BLOCK, BlockFinder
+from dsmga.methods.chunking.growing import Block, Grower
+from dsmga.methods.comparing import Comparer
+from dsmga.methods.sampling import uniform_rows
+from dsmga.methods.steps import Step
+
+_PROBED_SIZES = range(4, 7)
+"""Fewer bits leave no room for a third setting beside two opposite ones, and more are dear to go through."""
+_PATIENCE = 2
+"""So many genes may lead to no block, and as many more for each block that grew."""
+_TRUSTED_AFTER = 2
+_IDLE_DRAWS = 8
+"""Random settings of the variables that seem idle, all of which must tie."""
+
+
+class Completion:
+    """Adds to what `finder` has found. Every gene that is open there may become a member."""
+
+    def __init__(
+        self,
+        finder: BlockFinder,
+        chromosome: Chromosome,
+        context: Context,
+        comparer: Comparer,
+        rng: np.random.Generator,
+    ) -> None:
+        self._finder, self._chromosome, self._context = finder, chromosome, context
+        self._comparer, self._rng = comparer, rng
+        self._grower = Grower(chromosome.sizes, chromosome.decode, comparer, rng, finder.open)
+        self._grown: list[int] = []
+        """The sizes of the blocks that grew."""
+        self._credit, self._growing = _PATIENCE, 0
+        self.idle: set[int] = set()
+        """Genes that made no difference in any context tried."""
+
+    def run(self, tied: set[int]) -> Step[None]:
+        """Grow blocks from the open genes. Those that are `tied` at the local optimum come last, if they matter."""
+        finder = self._finder
+        yield from self._context.in_parallel(self._growths(finder.open - tied))
+        if (left := finder.open & tied) and (self._grown or left - finder.indifferent):
+            if (yield from self._are_idle(sorted(left))):
+                self.idle |= left
+            elif self._grown:
+                yield from self._context.in_parallel(self._growths(left))
+
+    def add_settings(self) -> Step[None]:
+        """Go through one block of each size. If it has more than two settings, go through the others too."""
+        blocks = self._finder.blocks
+        for size in _PROBED_SIZES:
+            places = [at for at, block in enumerate(blocks) if len(block.genes) == size]
+            if places and (yield from self._go_through(places[0])):
+                yield from self._context.in_parallel(map(self._go_through, places[1:]))
+
+    def _go_through(self, place: int) -> Step[bool]:
+        finder, genes = self._finder, self._finder.blocks[place].genes
+        settings = yield from self._grower.settings_of(genes, finder.genes)
+        if len(settings) > 2:
+            finder.blocks[place], finder.genes[genes] = Block(genes, settings), settings[0]
+        return len(settings) > 2
+
+    def _growths(self, genes: set[int]) -> Iterator[Step[None] | None]:
+        waiting = self._rng.permutation(sorted(genes)).tolist()
+        while waiting and (self._credit > 0 or self._growing):
+            if self._credit <= self._growing:
+                yield None
+            elif self._grower.is_free(gene := waiting.pop()):
+                yield self._grow(gene)
+
+    def _grow(self, gene: int) -> Step[None]:
+        self._growing += 1
+        found = yield from self._grower.grow(self._finder.genes.copy(), gene, LARGEST_BLOCK)
+        self._growing -= 1
+        if isinstance(found, Block):
+            self._finder.accept(found)
+            self._grown.append(size := len(found.genes))
+            self._credit += _PATIENCE
+            if self._grown.count(size) >= _TRUSTED_AFTER:
+                self._grower.trusted.add(size)
+        elif found:
+            self._credit -= 1
+        else:
+            self.idle.add(gene)
+
+    def _are_idle(self, genes: list[int]) -> Step[bool]:
+        pairs = np.tile(self._finder.genes, (2 * _IDLE_DRAWS, 1))
+        pairs[1::2, genes] = uniform_rows(self._chromosome.sizes[genes], self._rng, _IDLE_DRAWS)
+        return not any((yield from self._comparer.gains(self._chromosome.decode(pairs))))

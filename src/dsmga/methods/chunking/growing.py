@@ -1,0 +1,172 @@
+"""Grow a block with any number of settings around one gene, from comparisons alone."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import chain, product
+from typing import NamedTuple
+
+import numpy as np
+
+from dsmga.arrays import Genes, Ints
+from dsmga.methods.climbing import opposite
+from dsmga.methods.comparing import Comparer, Risk
+from dsmga.methods.sampling import uniform_rows
+from dsmga.methods.steps import Step
+
+MOST_CELLS = 256
+"""A block is grown only as far as all its settings can be scored with so many evaluations."""
+
+_MOST_SETTINGS = 32
+_CONTEXTS = 5
+"""Random contexts in which a setting must hold, unless blocks of its size are trusted."""
+
+
+class Block(NamedTuple):
+    """Genes that move together, and their competing settings."""
+
+    genes: list[int]
+    settings: list[list[int]]
+
+
+class _Breach(NamedTuple):
+    """A setting holds in `home`, but in `away` its member `gene` would as soon take `choice`."""
+
+    home: Genes
+    away: Genes
+    gene: int
+    choice: int
+
+
+class Grower:
+    """A setting of some genes holds if every single change of it loses. A block's settings hold whatever the other
+    genes do. So where one does not, a bisection between the two contexts names a member that is missing.
+
+    `suspects` are the genes that may be members. The caller may shrink that set at any time.
+    """
+
+    def __init__(
+        self,
+        sizes: Ints,
+        decode: Callable[[Genes], Genes],
+        comparer: Comparer,
+        rng: np.random.Generator,
+        suspects: set[int],
+    ) -> None:
+        self._sizes, self._decode, self._comparer, self._rng, self._suspects = sizes, decode, comparer, rng, suspects
+        self._taken: set[int] = set()
+        """The members of the blocks that are growing."""
+        self.trusted: set[int] = set()
+        """The sizes of block that need few checks."""
+
+    def is_free(self, gene: int) -> bool:
+        return gene in self._suspects and gene not in self._taken
+
+    def grow(self, genes: Genes, gene: int, largest: int) -> Step[Block | bool]:
+        """Return the block of a gene, best setting first; or, if none is found, whether the gene had an effect."""
+        group = [gene]
+        self._taken.add(gene)
+        home = yield from self._home_of(gene, genes)
+        block = None if home is None else (yield from self._grow(home, group, largest))
+        self._taken.difference_update(group)
+        return block or home is not None
+
+    def settings_of(self, group: list[int], genes: Genes) -> Step[list[list[int]]]:
+        """Score every setting of a group in one context, and return those that hold, best first."""
+        shape = self._sizes[group].tolist()
+        cells = list(product(*map(range, shape)))
+        rows = np.tile(genes, (len(cells), 1))
+        rows[:, group] = cells
+        rows = self._decode(rows)
+        scores = (yield rows).tolist()
+        place = {cell: at for at, cell in enumerate(cells)}
+        settings: list[list[int]] = []
+        for at in sorted(range(len(cells)), key=lambda at: -scores[at]):
+            cell = cells[at]
+            changes = ((*cell[:i], one, *cell[i + 1 :]) for i, size in enumerate(shape) for one in range(size))
+            for other in sorted({place[change] for change in changes} - {at}, key=lambda other: -scores[other]):
+                if not (yield from self._comparer.judge(rows[other], rows[at], scores[at] - scores[other])) > 0:
+                    break
+            else:
+                settings.append(list(cell))
+        return settings[:_MOST_SETTINGS]
+
+    def cells(self, group: list[int]) -> int:
+        return math.prod(self._sizes[group].tolist())
+
+    def _grow(self, home: Genes, group: list[int], largest: int) -> Step[Block | None]:
+        while True:
+            breach = None if len(group) in self.trusted else (yield from self._breach(group, [home]))
+            if breach is None:
+                # Where the last member made the difference, the block is nearest to a second setting.
+                settings = (yield from self.settings_of(group, home)) if len(group) > 1 else []
+                homes = [_with(home, group, setting) for setting in settings]
+                if not homes or (breach := (yield from self._breach(group, homes))) is None:
+                    order = np.argsort(group)
+                    return Block(sorted(group), np.array(settings)[:, order].tolist()) if len(homes) > 1 else None
+            if len(group) == largest or (found := (yield from self._bisect(breach))) is None:
+                return None
+            home, member = found
+            if not self.is_free(member) or self.cells([*group, member]) > MOST_CELLS:
+                return None
+            group.append(member)
+            self._taken.add(member)
+
+    def _home_of(self, gene: int, genes: Genes) -> Step[Genes | None]:
+        """Return a candidate in which the gene has its best choice, and another choice is worse."""
+        choices = np.arange(self._sizes[gene])
+        for context in chain([genes], self._contexts(genes, 0, _CONTEXTS)):
+            rows = np.tile(context, (len(choices), 1))
+            rows[:, gene] = choices
+            scores = yield self._decode(rows)
+            best = rows[scores.argmax()]
+            if (yield from self._loss(best, gene, int(scores.argmin()))) > 0:
+                return best
+        return None
+
+    def _breach(self, group: list[int], homes: list[Genes]) -> Step[_Breach | None]:
+        """Try the group's settings in the opposite context and in random ones, each member with one other choice."""
+        randoms = 0 if len(group) in self.trusted and len(homes) > 1 else _CONTEXTS
+        homes = homes[::-1]  # The worst settings are the likeliest to be accidents.
+        for number, context in enumerate(self._contexts(homes[0], min(len(homes), _CONTEXTS), randoms)):
+            home = homes[number % len(homes)]
+            away, others = _with(context, group, home[group]), opposite(home, self._sizes, self._rng)
+            for gene in group[::-1]:
+                choice = others.item(gene)
+                is_tempted = -math.inf < (yield from self._loss(away, gene, choice)) <= 0
+                if is_tempted and (yield from self._loss(home, gene, choice)) > 0:
+                    return _Breach(home, away, gene, choice)
+        return None
+
+    def _bisect(self, breach: _Breach) -> Step[tuple[Genes, int] | None]:
+        """Return a candidate in which the setting still holds, and a gene whose change there ends that."""
+        home, away, gene, choice = breach
+        changed = self._rng.permutation(sorted(self._suspects.intersection(np.flatnonzero(home != away).tolist())))
+        changed = changed.astype(np.int64)
+
+        def loss_after(steps: int, risk: Risk = Risk.USUAL) -> Step[float]:
+            return self._loss(_with(home, changed[:steps], away[changed[:steps]]), gene, choice, risk)
+
+        low, high = 0, len(changed)
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if (yield from loss_after(middle)) > 0 else (low, middle)
+        # After one wrong answer, or if the cause is no suspect, this is a mere bystander.
+        if low < high and (yield from loss_after(low, Risk.LOW)) > 0 >= (yield from loss_after(high, Risk.LOW)):
+            return _with(home, changed[:low], away[changed[:low]]), changed.item(low)
+        return None
+
+    def _loss(self, genes: Genes, gene: int, choice: int, risk: Risk = Risk.USUAL) -> Step[float]:
+        changed, held = self._decode(np.array((_with(genes, [gene], [choice]), genes)))
+        return self._comparer.gain(changed, held, risk)
+
+    def _contexts(self, genes: Genes, opposites: int, randoms: int) -> Iterator[Genes]:
+        for _ in range(opposites):
+            yield opposite(genes, self._sizes, self._rng)
+        for _ in range(randoms):
+            yield uniform_rows(self._sizes, self._rng, 1)[0]
+
+
+def _with(genes: Genes, where: list[int] | Ints, values: list[int] | Genes) -> Genes:
+    changed = genes.copy()
+    changed[where] = values
+    return changed
