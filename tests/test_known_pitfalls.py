@@ -22,7 +22,7 @@ def vowels(setting):
     return sum(weight for weight, letter in enumerate(setting.values(), 1) if letter == "a")
 
 
-@pytest.mark.parametrize(("noisy", "repeats"), [(False, 0), (None, 3)])
+@pytest.mark.parametrize(("noisy", "repeats"), [(False, 0), (None, 5)])
 def test_no_candidate_is_scored_twice_beyond_the_test_for_noise(noisy, repeats):
     f = Counted(vowels)
     dsmga.maximize(f, LETTERS, max_evaluations=120, noisy=noisy, rng=0)
@@ -58,7 +58,7 @@ def test_stagnation_does_not_end_a_run_with_budget_left():
     f = Counted(lambda setting: 0)
     result = dsmga.maximize(f, {f"v{index}": list("abcd") for index in range(9)}, max_evaluations=700, rng=0)
     assert result.nfev == 700
-    assert len(set(f.seen)) >= 697
+    assert len(set(f.seen)) >= 695
 
 
 @pytest.mark.parametrize("method", ["auto", "pyramid", "dsmga++"])

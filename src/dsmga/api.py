@@ -51,7 +51,8 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
         Gets the `Result` so far after each batch, from the first score on. It ends the run by returning True or
         raising StopIteration.
     x0 : candidate, optional
-        The baseline. It is scored first, and the explanation is given as changes from it.
+        The baseline. It is scored first, the result has the `gain` over it, and the explanation is given as changes
+        from it. Under noise, a change that cannot be shown to help is left out.
     structure : Structure or list of groups, optional
         What is already known of the interactions.
     feasible : callable, optional
@@ -64,7 +65,7 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
         Seconds after which a candidate has failed. With a number of `workers`, even 1, `f` runs in a process that
         is then ended. On your own executor the call is abandoned.
     noisy : bool, optional
-        Whether the same candidate can score differently. By default, at most three repeats test for it.
+        Whether the same candidate can score differently. By default, at most five repeats test for it.
     explain : bool, default True
         Whether up to a quarter of the budget measures why the best candidate is good.
     progress : bool, optional

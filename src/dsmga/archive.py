@@ -1,8 +1,10 @@
 """Every evaluation of a run, stored compactly and found by its candidate."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +31,8 @@ class Archive:
         self._width = self.packing.width
         self._first: dict[bytes, int] = {}
         self._repeats: dict[int, list[int]] = {}
+        self.repeats: list[tuple[int, int]] = []
+        """The index of each score that is not a candidate's first, after that of its previous one. All are finite."""
         self._scores = np.empty(256)
         self._cells: Any = self._scores.data
         """The same scores. One at a time, they are far quicker to reach through this."""
@@ -121,7 +125,7 @@ class Archive:
         self._cells[index] = score
         self.records.append(key if self._width <= _OWN_KEY_BYTES else self._condensed(index, self.packing.pack(genes)))
         if (first := self._first.setdefault(key, index)) != index:
-            self._repeats.setdefault(first, []).append(index)
+            self._add_repeat(first, index)
         if score > self.best_score:
             self.best, self.best_score = index, score
 
@@ -143,6 +147,13 @@ class Archive:
             yield
         finally:
             self._first, self.withdrawn = first, withdrawn
+
+    def _add_repeat(self, first: int, index: int) -> None:
+        others = self._repeats.setdefault(first, [])
+        previous = next((at for at in chain(reversed(others), [first]) if math.isfinite(self._cells[at])), None)
+        others.append(index)
+        if previous is not None and math.isfinite(self._cells[index]):
+            self.repeats.append((previous, index))
 
     def _condensed(self, index: int, record: bytes) -> bytes:
         """Keep a long candidate as its differences from the last one kept whole, where that is smaller."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from dsmga.messages import listing
 from dsmga.records.result import Direction, ResultRecord, Stop
 from dsmga.structure import Structure
+from dsmga.wording.gains import gain_of_result
 from dsmga.wording.phrases import headline, label
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Result(ResultRecord):
     x
         The best candidate: an int64 array for bits, a dict for named choices, None if nothing scored.
     fun
-        Its score, or NaN if nothing scored. Under noise, a mean of fresh evaluations.
+        Its score, or NaN if nothing scored. Under noise, a mean of fresh evaluations without rare outliers.
     fun_error
         The standard error of `fun`: 0 without noise.
     nfev
@@ -40,6 +41,9 @@ class Result(ResultRecord):
         Every score in order, with NaN for a failure.
     failures
         The cause of each failed evaluation, by its index in `history`.
+    gain
+        How much better `x` scores than the baseline `x0`: `size` and, under noise, its 99% interval `low` to `high`.
+        It is 0 if nothing beat the baseline, and None without one or if the two could not be compared.
     """
 
     _structure: Structure | Callable[[], Structure] = field(repr=False)
@@ -82,7 +86,11 @@ class Result(ResultRecord):
 
     def __str__(self) -> str:
         opening = f"{self.verdict}. {self.message}"
-        return opening if self.x is None else f"{opening}\nx = {_abridged(self.x)}\n{headline(self.structure)}"
+        if self.x is None:
+            return opening
+        return "\n".join(
+            filter(None, [opening, gain_of_result(self), f"x = {_abridged(self.x)}", headline(self.structure)])
+        )
 
     def _repr_html_(self) -> str:
         from dsmga.report.notebook import notebook_view

@@ -136,7 +136,7 @@ def test_other_settings_start_a_leg_that_keeps_all_and_itself_resumes(path, chan
     assert result.nfev == change.get("max_evaluations", 150)
     assert result.history[:79].tolist() == before.history.tolist()
     assert len(f.seen) == result.nfev + 16
-    assert len(set(f.seen)) >= result.nfev - 3
+    assert len(set(f.seen)) >= result.nfev - 5
 
 
 def test_a_smaller_budget_keeps_the_stored_findings(path):

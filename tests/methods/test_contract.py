@@ -55,7 +55,7 @@ def test_a_small_space_is_exhausted(method, bits):
 def test_only_the_test_for_noise_repeats_a_candidate(method):
     f = Recorded(TRAP)
     result = dsmga.maximize(f, TRAP.n, method=method, max_evaluations=1500, rng=0)
-    assert sum(count - 1 for count in Counter(f.seen).values()) <= 3
+    assert sum(count - 1 for count in Counter(f.seen).values()) <= 5
     assert str(result) and str(result.structure)
     assert len(f.seen) == 1500
 

@@ -199,7 +199,7 @@ def test_searches_that_return_are_restarted_until_the_budget_is_spent():
     optimizer = make(10, method=Batches(rounds=0), max_evaluations=1000)
     asked = finish(optimizer)
     assert len(asked) == 1000
-    assert distinct(asked) >= 997
+    assert distinct(asked) >= 995
 
 
 def test_discovery_ends_when_its_search_returns():

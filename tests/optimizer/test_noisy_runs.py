@@ -18,8 +18,8 @@ def noisy_sum(deviation, seed=0):
     return lambda x: x.sum() + deviation * rng.normal()
 
 
-@pytest.mark.parametrize(("noisy", "repeats"), [(None, 3), (False, 0)])
-def test_the_test_for_noise_takes_three_repeats_at_most(noisy, repeats):
+@pytest.mark.parametrize(("noisy", "repeats"), [(None, 5), (False, 0)])
+def test_the_test_for_noise_takes_five_repeats_at_most(noisy, repeats):
     assert run(np.sum, max_evaluations=200, noisy=noisy)[1] == repeats
 
 
@@ -34,7 +34,7 @@ def test_the_test_for_noise_takes_three_repeats_at_most(noisy, repeats):
 def test_rounding_jitter_is_not_noise(jittered):
     rng = np.random.default_rng(0)
     result, repeats = run(lambda x: jittered(x.sum(), rng.normal()), x0=[0] * 20, max_evaluations=200)
-    assert (result.fun_error, repeats) == (0, 3)
+    assert (result.fun_error, repeats) == (0, 5)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-12, 0), (1, 1e9)])

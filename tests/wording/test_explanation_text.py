@@ -45,7 +45,7 @@ def test_the_text_uses_names_choices_and_units():
     ("pair", "words"),
     [
         (Interaction(0, 1, -4), "together do 4 better than the sum of their parts"),
-        (Interaction(0, 1, 4.123456, 0.51), "together do 4.12 ± 0.51 worse"),
+        (Interaction(0, 1, 4.123456, 0.51), "together do 4.1 ± 0.5 worse"),
         (Interaction(0, 1, -4, 0, 0, 1, True), "matter only together: undoing either or both makes the score 4 worse"),
         (Interaction(0, 1, 4, 0, 0, 0, True), "stand in for each other"),
     ],

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import click
@@ -9,8 +10,10 @@ import click
 from dsmga.cli.options import RunOptions
 from dsmga.cli.outputs import choices_as_json, echo_json, stdout_to_stderr
 from dsmga.messages import counted
+from dsmga.records.digits import with_error
 from dsmga.result import Result
 from dsmga.structure.storage import to_document
+from dsmga.wording.gains import gain_of_result
 from dsmga.wording.phrases import label
 
 
@@ -60,6 +63,7 @@ def _fields(result: Result) -> dict[str, Any]:
     return {
         "x": None if x is None else choices_as_json(x) if isinstance(x, Mapping) else x.tolist(),
         **{name: getattr(result, name) for name in ("fun", "fun_error", "nfev", "success", "stop", "message")},
+        "gain": result.gain and asdict(result.gain),
         "direction": result.direction,
         "failures": len(result.failures),
         "structure": to_document(result.structure),
@@ -75,5 +79,6 @@ def _answer(result: Result) -> str:
     lines = [f"x = {x}"]
     if result.failures:
         lines.append(f"{len(result.failures):,} failed. The last: {result.failures[max(result.failures)]}")
-    score = f"{result.fun:.15g}" + f" ± {result.fun_error:.2g}" * bool(result.fun_error)
-    return "\n".join([*lines, f"Best score {score} after {counted(result.nfev, 'evaluation')}. {result.message}"])
+    score = with_error(result.fun, result.fun_error) if result.fun_error else f"{result.fun:.15g}"
+    lines.append(f"Best score {score} after {counted(result.nfev, 'evaluation')}. {result.message}")
+    return "\n".join(filter(None, [*lines, gain_of_result(result)]))

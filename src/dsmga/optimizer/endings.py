@@ -23,7 +23,7 @@ def out_of_time(seconds: float) -> Ending:
     return "time", f"Reached the time limit of {seconds:g} s."
 
 
-def exhausted(tried: int, total: float, failed: int, unchecked: int) -> Ending:
+def exhausted(tried: int, total: float, failed: int, unchecked: int, *, repeated: bool = True) -> Ending:
     """Only a current score for every feasible candidate makes the best one optimal.
 
     >>> exhausted(6, total=8, failed=0, unchecked=0)[1]
@@ -36,6 +36,8 @@ def exhausted(tried: int, total: float, failed: int, unchecked: int) -> Ending:
         message = f"Tried {everything}: {failed:,} failed, and the answer is the best of the rest."
     else:
         message = f"Scored {everything}." if unchecked else f"Scored {everything}, so the best is optimal."
+    if not (repeated or failed or unchecked):
+        message += " That assumes exact scores: no evaluation was left to repeat the best."
     if unchecked:
         message += f" The resume did not check {counted(unchecked, 'score')} from the journal."
     return "exhausted", message

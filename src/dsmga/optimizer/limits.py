@@ -87,8 +87,14 @@ class BudgetEstimate:
         )
         return expected if self.evaluations is None else min(expected, self.evaluations)
 
+    def stretch(self, room: int) -> int:
+        """Return how much of `room` to spend at once. An end that rests on the pace must be looked at again often."""
+        return max(1, min(room // 4, (len(self._archive) + self._workload.in_flight) // 16) if self.is_timed else room)
+
     def is_late(self) -> bool:
         """Whether time, not the budget, will end the run, and so soon that it may as well end now."""
-        seconds = self._limits.seconds
-        soon = seconds is not None and self._limits.deadline - time.monotonic() <= _LATE * seconds
+        if (seconds := self._limits.seconds) is None:
+            return False
+        one_more = 1.2 * self._fastest if self._fastest < math.inf else 0.0
+        soon = self._limits.deadline - time.monotonic() <= max(_LATE * seconds, one_more)
         return soon and self.end() != self.evaluations

@@ -1,6 +1,7 @@
 """Writes a leg to its journal as it runs."""
 
 import time
+from dataclasses import asdict
 
 from dsmga.archive import Outcome
 from dsmga.arrays import Genes
@@ -41,4 +42,5 @@ class Recorder:
         fields = {name: getattr(result, name) for name in ("fun", "fun_error", "nfev", "success", "stop", "message")}
         genes = None if result.x is None else self._run.space.encode(result.x).tolist()
         fields |= {"leg": self.leg.number, "genes": genes, "structure": to_document(result.structure)}
+        fields["gain"] = result.gain and asdict(result.gain)
         self.journal.set_fact("result", fields)

@@ -8,17 +8,18 @@ from dsmga.arrays import Genes, Scores
 from dsmga.optimizer.endings import Ending
 from dsmga.result import Direction, Result
 from dsmga.space import Space
-from dsmga.structure import Structure
+from dsmga.structure import Gain, Structure
 
 SIGNS = {"maximize": 1.0, "minimize": -1.0}
 
 
 class Answer(NamedTuple):
-    """The candidate that a run returns, with its score and that score's standard error."""
+    """The candidate that a run returns, with its score, that score's standard error, and its gain."""
 
     genes: Genes
     score: float
     error: float = 0.0
+    gain: Gain | None = None
 
 
 def build_result(
@@ -43,5 +44,6 @@ def build_result(
         direction=direction,
         history=history,
         failures=failures,
+        gain=answer and answer.gain,
         _structure=structure,
     )

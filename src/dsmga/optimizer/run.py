@@ -20,6 +20,7 @@ from dsmga.optimizer.feasibility import Feasibility
 from dsmga.optimizer.filler import Filler
 from dsmga.optimizer.history import History
 from dsmga.optimizer.limits import BudgetEstimate, Limits
+from dsmga.optimizer.noise.detection import NoiseDetector
 from dsmga.optimizer.outages import OutageDetector
 from dsmga.optimizer.results import SIGNS, build_result
 from dsmga.optimizer.scheduler import Request, Scheduler
@@ -74,7 +75,7 @@ class Run:
         if self.context.x0 is not None and not self.feasibility.allows(self.context.x0):
             raise ValueError("x0 is not feasible. Pass a baseline that `feasible` accepts, or none.")
         noisy = None if noisy is None else checked_flag("noisy", noisy)
-        self._goals = Goals(self.method, self.limits.target, noisy, checked_flag("explain", explain), discovery)
+        self._goals = Goals(self.method, self.limits.target, checked_flag("explain", explain), discovery)
         self.settings: dict[str, Any] = {
             **{"method": self.method, "max_evaluations": max_evaluations, "max_seconds": max_seconds, "target": target},
             **{"rng": checked_seed(rng), "batch_size": batch_size, "structure": self.context.structure},
@@ -85,13 +86,21 @@ class Run:
         self._rng, filler_rng = np.random.default_rng(self.settings["rng"]).spawn(2)
         self._fillers = Filler(self.context, filler_rng)
         self.budget = BudgetEstimate(self.limits, self.context)
-        self._course = Course(self.context, self._rng, self._goals, self.budget)
+        self.in_flight: dict[bytes, int] = {}
+        self._detector = NoiseDetector(
+            self.context,
+            self.in_flight,
+            None if discovery else self._answer_genes,
+            noisy=noisy,
+            budget=self.limits.evaluations,
+            has_target=target is not None,
+        )
+        self._course = Course(self.context, self._rng, self._goals, self.budget, self._detector)
         self._scheduler: Scheduler | None = None
         self._score_at_once: Callable[[bytes, Genes], float | None] | None = None
-        self.in_flight: dict[bytes, int] = {}
         self.history = History(self.archive, self.sign)
         self._outages = OutageDetector(self.archive, self.workload, self.limits.failures)
-        self.stop_rule = StopRule(self.context, self.limits, self._outages, self.feasibility, discovery)
+        self.stop_rule = StopRule(self.context, self.limits, self._outages, self._detector, self.feasibility, discovery)
         self.large_scores: dict[float, Any] = {}
 
     @property
@@ -118,9 +127,9 @@ class Run:
         if least > 0:
             workload.width = max(workload.width, workload.in_flight + least)
         if limits.evaluations is not None:
-            left = limits.evaluations - len(self.archive) - workload.in_flight - self.stop_rule.lost.total()
-            # Where evaluations fail, the last one waits: it may be needed as a control.
-            deepest = min(deepest, left, max(least, left - (self._outages.failed > 0)))
+            left = self._left(limits.evaluations)
+            # The last one waits while other work is in flight: it may be needed as a control, or to check the answer.
+            deepest = min(deepest, left, max(least, left - (self._outages.failed > 0 or self._detector.reserve)))
         if limits.seconds is not None:
             self._judge()
         try:
@@ -144,7 +153,9 @@ class Run:
             self._judge()
         if self.ending is None and not self.workload.in_flight and not self._outages.has_questions:
             try:
-                self._started().prepare(background=False)
+                scheduler = self._started()
+                if not self._is_over_but_for_repeats() and not self._is_at_last_repeat():
+                    scheduler.prepare(background=False)
                 self._after_steps()
             except BaseException:
                 self._scheduler = None
@@ -167,7 +178,10 @@ class Run:
         # Evaluations told beforehand are judged together, once the run has looked at them for noise.
         if self._scheduler is not None:
             self._scheduler.tell(key, gain)
+            has_restarted = self._look_for_noise()
             self._judge()
+            if self._course.is_noisy and self.ending and self.ending[0] == "budget" and not has_restarted:
+                self._scheduler.prepare(background=False)  # The last block of scores counts too.
 
     def record_infeasible(self, request: Request) -> None:
         """Count an evaluation of a candidate that `feasible` rejects. It is neither a score nor a sign of an outage."""
@@ -194,10 +208,17 @@ class Run:
         archive, outages, workload, sign, goal = self.archive, self._outages, self.workload, self.sign, self.limits.goal
         # Near the end of the budget or the space, and once anything has failed, there is more to look out for.
         last = min(self.limits.evaluations or math.inf, count_candidates(self.space.sizes)) - 2
-        add, records, stop_rule = archive.add, archive.records, self.stop_rule
+        add, records, stop_rule, detector = archive.add, archive.records, self.stop_rule, self._detector
 
         def score_at_once(key: bytes, genes: Genes) -> float | None:
-            if stop_rule.ending or workload.in_flight or len(records) >= last or outages.failed:
+            length = len(records)
+            if (
+                stop_rule.ending
+                or workload.in_flight
+                or length >= last
+                or length >= detector.next_look
+                or outages.failed
+            ):
                 return None
             if type(value := score(genes)) is float and FAILED < (gain := sign * value) < goal:
                 add(key, genes, gain)
@@ -221,6 +242,8 @@ class Run:
         met = stop == "target" or (regular and answer is not None and answer.score >= self.limits.goal)
         if target is not None and not met and not running:
             message += " The target was not met."
+        if stop in ("budget", "time") and self._detector.is_untested:
+            message += " The best score came too late to be repeated."
         if answer is None and stop not in ("running", "failures", "infeasible"):
             message += " Every evaluation failed." if self._outages.failed else " Nothing was scored."
         scores, failures = self.history.scores(), self.history.failures
@@ -243,32 +266,83 @@ class Run:
     def _next(self, anything: bool, new_steps: bool) -> Request | None:
         if self.ending is not None:
             return None
+        detector = self._detector
+        if self._is_at_last_repeat():
+            return self._request(detector.last_repeat())
         if new_steps and (question := self._question()) is not None:
             return question
         scheduler = self._started()
         if self.ending is not None:
             return None
         if not new_steps:
-            return scheduler.queued()
-        request = scheduler.next_request(background=True)
-        if request is None:
+            return None if detector.is_due or detector.is_waiting else scheduler.queued()
+        if not self._is_over_but_for_repeats():
+            # The search first gets to its next wish, so that it is the same whether or not scores come at once.
+            if self._score_at_once is not None or detector.is_due:
+                scheduler.prepare(background=False)
+            if detector.is_due and self.ending is None and not scheduler.root.finished:
+                return self._request(detector.planned_repeat())
+            if self.ending is None and (request := scheduler.next_request(background=True)) and self.ending is None:
+                return request
             self._after_steps()
         if self.ending is not None:
             return None
-        return request or self._question() or (self._filler() if anything else None)
+        if self._scheduler is not scheduler:
+            return self._next(anything, new_steps)
+        if (question := self._question()) is None and self._is_over_but_for_repeats():
+            return None if (genes := detector.closing_repeat()) is None else self._request(genes)
+        return question or (self._filler() if anything else None)
 
     def _started(self) -> Scheduler:
         if self._scheduler is None:
-            self._course = Course(self.context, self._rng, self._goals, self.budget)
-            self._scheduler = Scheduler(self._course.run(), self.context, self.in_flight, self._is_over)
-            self._scheduler.prepare(background=False)
-            self._scheduler.score_at_once = self._score_at_once
+            self._detector.start()
+            scheduler = self._scheduler = self._new_course()
+            scheduler.prepare(background=False)
+            scheduler.score_at_once = self._score_at_once
             self._judge()
+            return scheduler
         return self._scheduler
 
+    def _new_course(self) -> Scheduler:
+        self._course = Course(self.context, self._rng, self._goals, self.budget, self._detector)
+        return Scheduler(self._course.run(), self.context, self.in_flight, self._is_over)
+
+    def _look_for_noise(self, *, last: bool = False) -> bool:
+        """At the first sign of noise, withdraw all that rests on single scores, and start anew from the archive."""
+        if not self._detector.look(last=last):
+            return False
+        self._scheduler = self._new_course()
+        self._scheduler.score_at_once = self._score_at_once
+        if self.ending is not None and self.ending[0] in ("target", "exhausted"):
+            self.stop_rule.ending = None
+        return True
+
     def _after_steps(self) -> None:
-        if self._scheduler is not None and self._scheduler.root.finished and self.ending is None:
+        if self._scheduler is None or not self._scheduler.root.finished or self.ending is not None:
+            return
+        if not self._look_for_noise(last=True) and not self._detector.owes_repeats():
             self.stop_rule.conclude(self._scheduler.root.result or self.limits.out_of_time)
+
+    def _is_over_but_for_repeats(self) -> bool:
+        is_over = self.stop_rule.is_covered or (self._scheduler is not None and self._scheduler.root.finished)
+        return is_over and self._detector.owes_repeats()
+
+    def _is_at_last_repeat(self) -> bool:
+        budget = self.limits.evaluations
+        is_last = budget is not None and self._detector.reserve > 0 and self._left(budget) == 1
+        return is_last and self.archive.best is not None and self._scheduler is not None
+
+    def _left(self, budget: int) -> int:
+        lost = self.stop_rule.lost
+        return budget - len(self.archive) - self.workload.in_flight - (lost.total() if lost else 0)
+
+    def _answer_genes(self) -> Genes:
+        answer = self._course.answer()
+        assert answer is not None, "Repeats are made only once something has a score."
+        return answer.genes
+
+    def _request(self, genes: Genes) -> Request:
+        return Request(self.archive.key(genes), genes)
 
     def _question(self) -> Request | None:
         """Return a control or a retry that failures call for."""
@@ -298,4 +372,4 @@ class Run:
 
     def _judge(self) -> None:
         if self._scheduler is not None:
-            self.stop_rule.judge(believed=not self._course.doubtful)
+            self.stop_rule.judge()

@@ -9,6 +9,7 @@ from dsmga.optimizer import endings
 from dsmga.optimizer.endings import Ending
 from dsmga.optimizer.feasibility import Feasibility
 from dsmga.optimizer.limits import Limits
+from dsmga.optimizer.noise.detection import NoiseDetector
 from dsmga.optimizer.outages import OutageDetector
 from dsmga.space import count_candidates
 
@@ -17,28 +18,39 @@ REJECTIONS_IN_A_ROW = 100_000
 
 class StopRule:
     def __init__(
-        self, context: Context, limits: Limits, outages: OutageDetector, feasibility: Feasibility, discovery: bool
+        self,
+        context: Context,
+        limits: Limits,
+        outages: OutageDetector,
+        noise: NoiseDetector,
+        feasibility: Feasibility,
+        discovery: bool,
     ) -> None:
         self._archive, self._limits, self._outages, self._feasibility = context.archive, limits, outages, feasibility
-        self._total, self._discovery = count_candidates(context.sizes), discovery
+        self._total, self._noise, self._discovery = count_candidates(context.sizes), noise, discovery
         self.ending: Ending | None = None
         self.lost: Counter[bytes] = Counter()
         """Requests that were given up. They keep their place in the budget, since their scores may yet come."""
         self.unchecked = 0
         """How many candidates have only a score from an earlier process."""
 
-    def judge(self, *, believed: bool) -> None:
+    @property
+    def is_covered(self) -> bool:
+        """Whether a search for the best has tried every candidate."""
+        return self._archive.known >= self._total and self._archive.best is not None and not self._discovery
+
+    def judge(self) -> None:
         """End the run if a limit is met. A score that comes in late can still meet the target.
 
-        Unless scores are `believed`, one of them neither meets the target nor helps to exhaust the space.
+        Under noise, one score neither meets the target nor helps to exhaust the space.
         """
-        archive, outages = self._archive, self._outages
+        archive, outages, noise = self._archive, self._outages, self._noise
         best = archive.best_score
-        if best >= self._limits.goal and best > FAILED and (believed or best == math.inf):
+        if best >= self._limits.goal and best > FAILED and (noise.believes_scores or best == math.inf):
             self.ending = endings.UNBEATABLE if self._limits.target is None else endings.MET_TARGET
         elif outages.streak and not self.ending and outages.is_down:
             self._end_in_outage()
-        elif archive.known >= self._total and best > FAILED and believed and not self._discovery:
+        elif self.is_covered and not noise.is_noisy and not noise.owes_repeats():
             self.conclude(("exhausted", ""))
         elif self.ending:
             return
@@ -67,7 +79,8 @@ class StopRule:
         elif ending[0] == "exhausted":
             untold = sum(archive.lookup(key) is None for key in self.lost)
             failed = int((archive.scores[archive.first_evaluations()] == FAILED).sum())
-            self.ending = endings.exhausted(archive.known + untold, self._total, failed + untold, self.unchecked)
+            tried, repeated = archive.known + untold, not self._noise.is_untested
+            self.ending = endings.exhausted(tried, self._total, failed + untold, self.unchecked, repeated=repeated)
         else:
             self.ending = endings.NONE_FEASIBLE if ending[0] == "failures" and not outages.failed else ending
 

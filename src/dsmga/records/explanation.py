@@ -1,7 +1,7 @@
 """What flips around one solution measured."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from dsmga.records.parts import Schema
 
@@ -33,6 +33,22 @@ class Interaction(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Gain:
+    """How much better than the baseline a solution scores, in the units of the score. Positive is better.
+
+    Under noise the two were scored in `turns` pairs, and `low` to `high` is the gain's 99% interval. Without noise,
+    or if the solution is the baseline, `turns` is 0 and the three figures are the same.
+    """
+
+    CONFIDENCE: ClassVar[float] = 0.99
+
+    size: float
+    low: float
+    high: float
+    turns: int = 0
+
+
+@dataclass(frozen=True)
 class Explanation:
     """Effects and interactions around `solution`, in the units of the score.
 
@@ -57,7 +73,7 @@ class Explanation:
         Variables that were not changed alone around the solution, or not to every choice. The search may have
         varied them elsewhere.
     noise
-        The standard deviation of repeated scores.
+        The standard deviation of repeated scores, without rare outliers unless only those differ.
     inert
         Variables whose flip showed no effect, or under noise none that stands out from it.
     required
@@ -66,6 +82,10 @@ class Explanation:
         Whether the figures were worked out from an exact model, not from flips made for the purpose.
     infeasible
         Those of `untested` of which a flip is not feasible.
+    error
+        The standard error of `score`.
+    gain
+        What the solution gains over the baseline, if that was measured.
     """
 
     solution: Schema
@@ -82,6 +102,8 @@ class Explanation:
     required: tuple[int, ...] = ()
     modelled: bool = False
     infeasible: tuple[int, ...] = ()
+    error: float = 0.0
+    gain: Gain | None = None
 
     def negated(self) -> "Explanation":
         """Return the same findings for the score with its sign flipped."""

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from dsmga.arrays import Scores
 from dsmga.messages import counted
+from dsmga.records.digits import with_error
+from dsmga.records.explanation import Gain
 
 Direction = Literal["maximize", "minimize"]
 Stop = Literal[
@@ -37,11 +39,10 @@ class ResultRecord:
     direction: Direction
     history: Scores = field(repr=False)
     failures: Mapping[int, str] = field(repr=False)
+    gain: Gain | None = field(default=None, kw_only=True)
 
     @property
     def verdict(self) -> str:
         """The best score and what it cost, in words."""
-        error = f" ± {self.fun_error:.2g}" if self.fun_error else ""
-        digits = 6 if self.fun_error else 12
-        score = "No score" if self.x is None else f"Best score {self.fun:.{digits}g}{error}"
+        score = "No score" if self.x is None else f"Best score {with_error(self.fun, self.fun_error)}"
         return f"{score} after {counted(self.nfev, 'evaluation')}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from dsmga.messages import counted
+from dsmga.records.digits import with_error
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
 from dsmga.report import palette
@@ -117,7 +118,7 @@ def _texts(structure: StructureRecord, genes: Iterable[int]) -> list[str]:
 
 
 def _figure(bar: Bar) -> str:
-    return f"{float(f'{bar.size:.3g}'):+,.12g} ± {bar.error:.2g}" if bar.error else f"{bar.size:+,.6g}"
+    return with_error(bar.size, bar.error, "+,") if bar.error else f"{bar.size:+,.6g}"
 
 
 def _bars(subject: str, measure: str, bars: Sequence[Bar], scale: Sequence[Bar]) -> Markup | None:

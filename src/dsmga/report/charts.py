@@ -6,6 +6,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from dsmga.messages import counted
+from dsmga.records.digits import rounded
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
 from dsmga.report import palette
@@ -87,7 +88,12 @@ def draw_effects(structure: StructureRecord, ax: Axes | None) -> Axes:
     )
     for patch in drawn.patches[len(singles) :]:
         patch.set(hatch="////", edgecolor="white", linewidth=0)
-    ax.bar_label(drawn, [f"{size:+.4g}" for size in sizes], padding=3, fontsize=8)
+    ax.bar_label(
+        drawn,
+        [rounded(bar.size, bar.error, "+") if bar.error else f"{bar.size:+.4g}" for bar in bars],
+        padding=3,
+        fontsize=8,
+    )
     ax.axvline(0, color=palette.INK, linewidth=0.8)
     set_labels(ax.yaxis, places, [label(bar.label, 64) for bar in bars], 9)
     ax.use_sticky_edges = False

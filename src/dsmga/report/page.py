@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dsmga.arrays import Group
 from dsmga.messages import counted
+from dsmga.records.digits import with_error
 from dsmga.records.file_names import PAGE, check_extension
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
@@ -17,6 +18,7 @@ from dsmga.report.markup import Content, Markup, joined, tag
 from dsmga.report.payload import numbered_groups, packed
 from dsmga.report.svg import tree_chart
 from dsmga.version import __version__
+from dsmga.wording.gains import baseline_text, gain_of_result
 from dsmga.wording.phrases import headline, label, nouns
 
 OPENING = '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="dsmga">'
@@ -73,12 +75,13 @@ def _page(structure: StructureRecord, result: ResultRecord | None) -> str:
 def _title_and_lead(structure: StructureRecord, result: ResultRecord | None) -> tuple[str, str]:
     if result is not None:
         better = "Higher" if result.direction == "maximize" else "Lower"
-        baseline = structure.explanation and structure.explanation.baseline_score
-        contrast = "" if baseline is None else f", and the baseline scores {baseline:.12g}"
-        return result.verdict, f"{better} is better{contrast}. {label(result.message, 2000)}"
+        baseline = structure.explanation and baseline_text(structure.explanation)
+        contrast = f", and the baseline scores {baseline}" if baseline else ""
+        sentences = f"{better} is better{contrast}.", gain_of_result(result), label(result.message, 2000)
+        return result.verdict, " ".join(filter(None, sentences))
     everything = counted(len(structure.names), nouns(structure)[0])
-    if structure.explanation is not None:
-        return f"A solution that scores {structure.explanation.score:.12g}", f"What it owes to its {everything}."
+    if (found := structure.explanation) is not None:
+        return f"A solution that scores {with_error(found.score, found.error)}", f"What it owes to its {everything}."
     return f"The structure of {everything}", f"{headline(structure)} {meaning(structure)}"
 
 

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 
 from dsmga.arrays import Floats, Group, Ints
+from dsmga.records.digits import with_error
 from dsmga.records.structure import StructureRecord
 from dsmga.report import palette
 from dsmga.report.layout import FAINTEST, Layout
@@ -65,7 +66,10 @@ def _facts(layout: Layout, numbers: dict[Group, int]) -> dict[str, object]:
         "complete": structure.complete,
         "directed": structure.directed,
         "independent": [[position[one] for one in pair] for pair in found.independent] if found else [],
-        "interactions": [(position[one], position[other], f"{size:+.6g}") for one, other, size, *_ in measured],
+        "interactions": [
+            (position[one], position[other], with_error(size, error, "+") if error else f"{size:+.6g}")
+            for one, other, size, error, *_ in measured
+        ],
         "groupCount": len(set(structure.groups)),
         "levels": {numbers[group]: number for number, level in reversed(levels) for group in level},
         "generations": {numbers[one.variables]: one.generation for one in structure.compressions},

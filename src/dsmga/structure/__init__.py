@@ -1,7 +1,18 @@
 """Which variables interact: the same class from every source, with its file format."""
 
-from dsmga.records.explanation import Effect, Explanation, Interaction
+from dsmga.records.explanation import Effect, Explanation, Gain, Interaction
 from dsmga.records.parts import Compression, Evidence, Link, Schema, Term
 from dsmga.structure.core import Structure
 
-__all__ = ["Compression", "Effect", "Evidence", "Explanation", "Interaction", "Link", "Schema", "Structure", "Term"]
+__all__ = [
+    "Compression",
+    "Effect",
+    "Evidence",
+    "Explanation",
+    "Gain",
+    "Interaction",
+    "Link",
+    "Schema",
+    "Structure",
+    "Term",
+]

@@ -1,9 +1,11 @@
 """An explanation as plain sentences and a small table."""
 
 from dsmga.messages import counted
+from dsmga.records.digits import rounded, with_error
 from dsmga.records.explanation import Explanation, Interaction
 from dsmga.records.joint import Joint, joint_findings
 from dsmga.records.structure import StructureRecord
+from dsmga.wording.gains import baseline_text, gain_sentence
 from dsmga.wording.phrases import choice, label, members, pair_counts
 
 _TABLE_ROWS = 20
@@ -22,7 +24,7 @@ def sentences(structure: StructureRecord) -> list[str]:
 
 def _number(value: float, error: float = 0.0, sign: str = "") -> str:
     if error:
-        return f"{float(f'{value:.3g}'):{sign}.12g} ± {float(f'{error:.2g}'):.12g}"
+        return with_error(value, error, sign)
     return f"{value:{sign}.{12 if float(value).is_integer() else 6}g}"
 
 
@@ -36,24 +38,32 @@ class _Writer:
         self.sign = 1 if explanation.maximized else -1
 
     def text(self) -> str:
-        paragraphs = [self._opening()], self._table(), self._other_variables(), self._pairs()
+        paragraphs = self._opening(), self._table(), self._other_variables(), self._pairs()
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
     def sentences(self) -> list[str]:
-        return [self._opening(), *self._other_variables(), *self._pairs()]
+        return [*self._opening(), *self._other_variables(), *self._pairs()]
 
-    def _opening(self) -> str:
-        found = self.found
-        text = f"The solution scores {_number(found.score)} ({'higher' if found.maximized else 'lower'} is better)."
+    def _opening(self) -> list[str]:
+        found, verdict = self.found, ""
+        better = "higher" if found.maximized else "lower"
+        text = f"The solution scores {_number(found.score, found.error)} ({better} is better)."
         if found.baseline is not None:
             changes = sum(new != old for new, old in zip(found.solution, found.baseline, strict=True))
-            score = "" if found.baseline_score is None else f", which scores {_number(found.baseline_score)}"
-            text += f" It makes {counted(changes, 'change')} to the baseline{score}."
+            score = ""
+            if found.baseline_score is not None:
+                score = f", which scores {baseline_text(found) if found.noise else _number(found.baseline_score)}"
+            text += (
+                f" It makes {counted(changes, 'change')} to the baseline{score}." if changes else " It is the baseline."
+            )
+            if changes and found.noise:
+                verdict = gain_sentence(found.gain, found.score, maximized=found.maximized)
+                verdict = verdict or "The two were not measured in turns, so no gain is claimed."
         if found.noise:
-            text += f" Single scores have a standard deviation of {found.noise:.2g}."
+            text += f" Single scores have a standard deviation of {rounded(found.noise, found.noise)}."
         if found.modelled:
             text += " The figures below come from the exact model."
-        return text
+        return [text, verdict] if verdict else [text]
 
     def _table(self) -> list[str]:
         found = self.found
@@ -67,7 +77,10 @@ class _Writer:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         if rest := found.effects[_TABLE_ROWS:]:
-            lines.append(f"  and {len(rest):,} more, none larger than {_number(abs(rest[0].size))}")
+            size, error = abs(rest[0].size), rest[0].error
+            lines.append(
+                f"  and {len(rest):,} more, none larger than {rounded(size, error) if error else _number(size)}"
+            )
         return lines
 
     def _other_variables(self) -> list[str]:

@@ -19,7 +19,7 @@ def test_a_budget_is_the_sample_and_its_last_batch_counts(method):
     problem = problems.trap(50, seed=0)
     structure = discover(problem, 50, method, max_evaluations=7000, vectorized=True)
     assert structure.groups == problem.groups
-    assert structure.evidence[0].tests >= 6997
+    assert structure.evidence[0].tests >= 6995
 
 
 @both

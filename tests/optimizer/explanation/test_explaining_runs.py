@@ -77,7 +77,7 @@ def test_every_figure_is_true_of_the_returned_solution(seed, budget, with_baseli
     couplings = rng.integers(-3, 4, (14, 14)) * (rng.random((14, 14)) < 0.15)
     f, x0 = lambda x: float(x @ couplings @ x), rng.integers(2, size=14) if with_baseline else None
     result, calls = run(f, 14, x0=x0, max_evaluations=budget, rng=seed, batch_size=width)
-    assert len(calls) == budget <= len(np.unique(calls, axis=0)) + 3
+    assert len(calls) == budget <= len(np.unique(calls, axis=0)) + 5
     assert result.fun == f(result.x) == max(map(f, calls))
     if (found := result.structure.explanation) is None:
         return

@@ -1,4 +1,4 @@
-"""Spend evaluations on the flips that an explanation needs."""
+"""Spend evaluations on the flips that an explanation of exact scores needs."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -8,20 +8,17 @@ import numpy as np
 
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
-from dsmga.methods.repeats import remeasure, top_up
 from dsmga.methods.sampling import flipped
 from dsmga.methods.steps import Step, scored
 from dsmga.optimizer.explanation.priority import most_important_first
 from dsmga.optimizer.explanation.pruning import Pruning
 from dsmga.optimizer.explanation.reading import Findings
 from dsmga.optimizer.explanation.surroundings import Flip, Surroundings, surroundings
+from dsmga.optimizer.results import Answer
 from dsmga.structure import Structure
 
 MOST_FLIPS = 1_000
 """Single flips in one explanation. Beyond that, the variables that seem to matter least stay untested."""
-MOST_REPEATS = 16
-NOISY_BREADTH = 8
-"""Under noise a pair needs as many repeats as a single flip, so only this many variables are paired."""
 
 
 class Flipper:
@@ -36,8 +33,6 @@ class Flipper:
         self._breadth = breadth
         self.known = context.blank
         """What the method has learned. An exact model saves all the flips."""
-        self._times = 1
-        """How often each flip is scored."""
         self._rank = np.arange(len(context.sizes))
 
     def estimate(self, centre: Genes | None = None) -> int:
@@ -48,14 +43,12 @@ class Flipper:
         else:
             variables = (len(sizes) + 1) // 2 if centre is None else int(np.count_nonzero(centre != baseline))
             flips = 2 * min(MOST_FLIPS, variables)
-        if self.context.noise:
-            return MOST_REPEATS * (flips + math.comb(min(variables, NOISY_BREADTH), 2))
         # Each stage ends with a round that it does not fill.
         rounding_up = (self.context.width - 1) * (2 if baseline is None else 4)
         return flips + math.comb(min(variables, self._breadth), 2) + rounding_up
 
-    def prune(self, end: int, keep: Callable[[Genes], None]) -> Step[None]:
-        """Try candidates with fewer changes from the baseline, and `keep` those that lose nothing."""
+    def prune(self, end: int) -> Step[None]:
+        """Try candidates with fewer changes from the baseline. One that loses nothing becomes the centre."""
         if (baseline := self._baseline) is None:
             return
         self._prioritise()
@@ -66,14 +59,12 @@ class Flipper:
             floor = best - around.rounding.tolerance(abs(best))
             suspects = [one for one, found in zip(suspects, readings, strict=True) if found and found.mean >= floor]
         first_size = max(1, len(suspects)) if around.modelled else 2
-        yield from Pruning(self.context, baseline, self._centre, keep).run(suspects, end, first_size)
+        yield from Pruning(self.context, baseline, self._centre).run(suspects, end, first_size)
 
     def effects(self, end: int) -> Step[None]:
         """Flip the variables one at a time, again after each move of the centre, until all are known."""
         self._prioritise()
-        if self.context.noise:
-            yield from self._repeated_flips(end)
-        while not self.context.noise and (room := end - self.context.spent) > 0:
+        while (room := end - self.context.spent) > 0:
             around = self._around()
             wanted = [flip for flip in around.flips(self._order(around), MOST_FLIPS) if around.lacks(flip)]
             if not wanted:
@@ -89,22 +80,19 @@ class Flipper:
         )
 
     def pair_cost(self) -> int:
-        return len(self._wanted_pairs(self._findings(self._around()))) * self._times
+        return len(self._wanted_pairs(self._findings(self._around())))
 
     def pairs(self, end: int) -> Step[None]:
         """Flip pairs of the most important variables, until the centre moves."""
         findings = self._findings(self._around())
-        wanted = self._wanted_pairs(findings)[: max(0, end - self.context.spent) // self._times]
-        if self.context.noise:
-            yield from top_up(self.context.archive, [flipped(self._centre(), pair) for pair in wanted], self._times)
-        else:
-            wanted.sort(key=lambda pair: sum(map(findings.loss, pair)))
-            yield from self._score(wanted, end, through_moves=False)
+        wanted = self._wanted_pairs(findings)[: max(0, end - self.context.spent)]
+        wanted.sort(key=lambda pair: sum(map(findings.loss, pair)))
+        yield from self._score(wanted, end, through_moves=False)
 
-    def explained(self, known: Structure, score: float, noise: float = 0.0) -> Structure:
+    def explained(self, known: Structure, answer: Answer) -> Structure:
         """Return `known` with what the archive, or its own exact model, says about the centre."""
-        around = surroundings(replace(self.context, noise=noise), self._centre(), self._baseline, known)
-        return replace(known, explanation=self._findings(around).explanation(score, self._breadth))
+        around = surroundings(self.context, self._centre(), self._baseline, known)
+        return replace(known, explanation=self._findings(around).explanation(answer, self._breadth))
 
     def _around(self) -> Surroundings:
         return surroundings(self.context, self._centre(), self._baseline, self.known)
@@ -120,21 +108,8 @@ class Flipper:
         return around.variables[np.argsort(self._rank[around.variables])].tolist()
 
     def _wanted_pairs(self, findings: Findings) -> list[tuple[Flip, Flip]]:
-        if self.context.noise:
-            return findings.pairs(min(NOISY_BREADTH, len(findings.effects)))
         around = self._around()
         return [pair for pair in findings.pairs(self._breadth) if around.lacks(*pair)]
-
-    def _repeated_flips(self, end: int) -> Step[None]:
-        """Measure the centre and the single flips several times each, leaving as many for the pairs."""
-        around, room = self._around(), end - self.context.spent
-        if not (flips := around.flips(self._order(around), min(MOST_FLIPS, max(0, room) // 3))):
-            return
-        pairs = math.comb(min(len(flips), NOISY_BREADTH), 2)
-        times = max(1, min(MOST_REPEATS, max(room // (len(flips) + pairs + 3), min(4, room // (len(flips) + 3)))))
-        self._times, rows = times, [flipped(around.centre, [flip]) for flip in flips]
-        centre = remeasure(around.centre[None], min(3 * times, room - times * len(flips)))
-        yield from self.context.in_parallel(iter([centre, top_up(self.context.archive, rows, times)]))
 
     def _score(self, moves: Sequence[Sequence[Flip]], end: int, *, through_moves: bool) -> Step[None]:
         def steps(first: Genes) -> Iterator[Step[float]]:

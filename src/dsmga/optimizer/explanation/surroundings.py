@@ -1,14 +1,14 @@
 """What is known of the scores around one solution, from the archive or from an exact model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, combinations, count, islice, product
 from typing import NamedTuple
 
 import numpy as np
 
-from dsmga.archive import FAILED
 from dsmga.arrays import Genes
+from dsmga.linkage.pairs import Rule, Square
 from dsmga.methods.base import Context
 from dsmga.methods.sampling import flipped
 from dsmga.structure import Structure, Term
@@ -18,10 +18,10 @@ Flip = tuple[int, int]
 
 
 class Reading(NamedTuple):
-    """The mean of a candidate's scores, or `FAILED` if it has only failures, and how many there are."""
+    """The score after some flips, or `FAILED`."""
 
     mean: float
-    samples: int = 1
+    flips: tuple[Flip, ...] = ()
 
 
 class Surroundings:
@@ -38,11 +38,20 @@ class Surroundings:
     def differ(self, first: float, second: float) -> bool:
         return self.rounding.differ(first, second)
 
+    def clear_effects(self, centre: Reading, singles: Mapping[Flip, Reading]) -> dict[Flip, float]:
+        """Return the flips that show an effect, each with its standard error."""
+        return {flip: 0.0 for flip, single in singles.items() if self.differ(centre.mean, single.mean)}
+
+    def rule(self, tests: int) -> Rule[Reading]:
+        """Return what counts as an interaction, among so many `tests`."""
+        return _RoundingRule(self)
+
+    def is_feasible(self, *flips: Flip) -> bool:
+        return self.context.feasible is None or self.context.feasible(flipped(self.centre, flips))
+
     def is_blocked(self, variable: int) -> bool:
         """Whether some flip of a variable is not feasible."""
-        feasible = self.context.feasible
-        flips = (flipped(self.centre, [(variable, choice)]) for choice in self.alternatives(variable))
-        return feasible is not None and not all(map(feasible, flips))
+        return not all(self.is_feasible((variable, choice)) for choice in self.alternatives(variable))
 
     def alternatives(self, variable: int) -> list[int]:
         """Return the choices to flip to, nearest first, since choices are often in a natural order."""
@@ -63,19 +72,34 @@ class Surroundings:
         return flips[:most]
 
     def at(self, *flips: Flip) -> Reading | None:
-        archive, genes = self.context.archive, flipped(self.centre, flips)
-        if (first := archive.lookup(archive.key(genes))) is None:
-            return None
-        if not self.context.noise:
-            return Reading(first)
-        samples = archive.samples(genes)
-        samples = samples[samples > FAILED]
-        return Reading(float(samples.mean()), len(samples)) if len(samples) else Reading(FAILED)
+        archive = self.context.archive
+        score = archive.lookup(archive.key(flipped(self.centre, flips)))
+        return None if score is None else Reading(score)
 
     def lacks(self, *flips: Flip) -> bool:
         """Whether the flipped solution has no score yet, but could have one."""
-        feasible = self.context.feasible
-        return self.at(*flips) is None and (feasible is None or feasible(flipped(self.centre, flips)))
+        return self.at(*flips) is None and self.is_feasible(*flips)
+
+
+class _RoundingRule:
+    """Whatever stands out from rounding counts."""
+
+    gate_ratio = 0.0
+
+    def __init__(self, around: Surroundings) -> None:
+        self._around = around
+
+    def mean(self, reading: Reading) -> float:
+        return reading.mean
+
+    def error(self, square: Square[Reading]) -> float:
+        return 0.0
+
+    def margin(self, square: Square[Reading], error: float) -> float:
+        return self._around.rounding.tolerance(max(abs(reading.mean) for reading in square))
+
+    def differ(self, one: Reading, other: Reading) -> bool:
+        return self._around.differ(one.mean, other.mean)
 
 
 class ModelledSurroundings(Surroundings):
@@ -103,7 +127,7 @@ class ModelledSurroundings(Surroundings):
     def at(self, *flips: Flip) -> Reading | None:
         if (measured := super().at(*flips)) is not None:
             return measured
-        if self.context.feasible is not None and not self.context.feasible(flipped(self.centre, flips)):
+        if not self.is_feasible(*flips):
             return None
         kinds: list[tuple[int | Flip, int | Flip]] = [(flip[0], flip) for flip in flips]
         change = sum(self._alone.get(kind, 0.0) for kind in chain(*kinds))
@@ -133,6 +157,6 @@ class ModelledSurroundings(Surroundings):
 
 def surroundings(context: Context, centre: Genes, baseline: Genes | None, known: Structure) -> Surroundings:
     """Use the method's model where it has an exact one."""
-    if known.terms and not context.noise and any(source.kind == "exact model" for source in known.evidence):
+    if known.terms and any(source.kind == "exact model" for source in known.evidence):
         return ModelledSurroundings(context, centre, baseline, known.terms)
     return Surroundings(context, centre, baseline)

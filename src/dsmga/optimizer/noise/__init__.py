@@ -1,1 +1,1 @@
-"""What the course of a run does about noise: test for it, and race the best candidates."""
+"""Measuring: how a run notices noise, and how it compares candidates in spite of it."""

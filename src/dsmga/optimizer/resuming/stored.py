@@ -16,7 +16,8 @@ from dsmga.optimizer.endings import Ending
 from dsmga.optimizer.results import SIGNS, Answer, build_result
 from dsmga.result import Result
 from dsmga.space import Space
-from dsmga.structure import Structure
+from dsmga.structure import Gain, Structure
+from dsmga.structure.codec import decode
 from dsmga.structure.storage import from_document
 
 Feasible = Callable[[Any], bool] | None
@@ -45,6 +46,8 @@ def result_under(feasible: Feasible, contents: Contents, space: Space) -> Result
     if feasible is not None:
         entries = [entry for entry in entries if feasible(space.decode(unpack(entry.packed)))]
         answer = answer if answer is not None and feasible(space.decode(answer.genes)) else None
+    if noisy and answer is not None and all(entry.leg == entries[0].leg for entry in entries):
+        entries = []  # The run has weighed all of these, and in turns.
     rival = (_surest_of if noisy else _best_of)(entries, contents, space)
     return _result(contents, space, _better(answer, rival, _sign(contents)), feasible)
 
@@ -87,7 +90,8 @@ def _sign(contents: Contents) -> float:
 def _stored_answer(contents: Contents) -> Answer | None:
     if (snapshot := contents.facts.get("result")) is None or snapshot["genes"] is None:
         return None
-    return Answer(np.array(snapshot["genes"], np.uint8), float(snapshot["fun"]), float(snapshot["fun_error"]))
+    gain = decode(snapshot["gain"], Gain, "gain") if snapshot.get("gain") else None
+    return Answer(np.array(snapshot["genes"], np.uint8), float(snapshot["fun"]), float(snapshot["fun_error"]), gain)
 
 
 def _better(answer: Answer | None, rival: Answer | None, sign: float) -> Answer | None:
@@ -105,12 +109,13 @@ def _best_of(entries: list[Entry], contents: Contents, space: Space) -> Answer |
 
 
 def _surest_of(entries: list[Entry], contents: Contents, space: Space) -> Answer | None:
-    """Under noise, return the candidate whose mean is the best after allowing for luck."""
+    """Under noise, return the candidate whose median is the best after allowing for luck."""
     if not (samples := samples_of(entries)):
         return None
     noise = pooled_deviation(samples_of(contents.entries).values())
+    samples = {key: scores for key, scores in samples.items() if len(scores) > 2} or samples  # One may be an outlier.
     sign, luck = _sign(contents), math.sqrt(2 * math.log(len(samples))) * noise
-    best = max(samples, key=lambda key: sign * statistics.fmean(samples[key]) - luck / math.sqrt(len(samples[key])))
+    best = max(samples, key=lambda key: sign * statistics.median(samples[key]) - luck / math.sqrt(len(samples[key])))
     scores = samples[best][len(samples[best]) > 1 :]  # The first score may be what got it repeated.
     return Answer(unpacker(space, contents.path)(best), statistics.fmean(scores), noise / math.sqrt(len(scores)))
 
@@ -118,6 +123,7 @@ def _surest_of(entries: list[Entry], contents: Contents, space: Space) -> Answer
 def with_findings(result: Result, contents: Contents, space: Space, feasible: Feasible) -> Result:
     """Add to the result of a leg that had nothing to do what earlier ones found."""
     if (stored := result_under(feasible, contents, space)).fun_error:
-        return replace(result, x=stored.x, fun=stored.fun, fun_error=stored.fun_error, _structure=stored.structure)
+        answer = {name: getattr(stored, name) for name in ("x", "fun", "fun_error", "gain")}
+        return replace(result, **answer, _structure=stored.structure)
     findings = findings_for(None if result.x is None else space.encode(result.x), contents, space, feasible)
     return replace(result, _structure=findings)

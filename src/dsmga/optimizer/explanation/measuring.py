@@ -1,0 +1,175 @@
+"""Under noise, measure an explanation in blocks, and say what stands out from the scatter."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from itertools import repeat
+
+import numpy as np
+
+from dsmga.archive import FAILED
+from dsmga.arrays import Genes
+from dsmga.linkage.pairs import Square
+from dsmga.methods.base import Context
+from dsmga.methods.sampling import flipped
+from dsmga.methods.steps import Step
+from dsmga.optimizer.explanation.flipping import MOST_FLIPS
+from dsmga.optimizer.explanation.priority import most_important_first
+from dsmga.optimizer.explanation.reading import Findings, in_order_of_importance
+from dsmga.optimizer.explanation.surroundings import Flip, Reading, Surroundings
+from dsmga.optimizer.noise.blocks import MOST_TURNS, Blocks
+from dsmga.optimizer.noise.estimates import Estimate, bearable_risk, overall_scatter, typical_scatter
+from dsmga.optimizer.noise.verdict import LEAST_TURNS, noise_of
+from dsmga.optimizer.results import Answer
+from dsmga.structure import Structure
+
+_BREADTH = 8
+"""A pair needs as many scores as a single flip, so only this many variables are paired."""
+_MOST_EVALUATIONS = 3_400
+_FALSE_CLAIMS = 0.005
+"""The share of effects that are claimed wrongly, and the risk that any interaction is."""
+_UNSURE = 0.05
+"""The risk that is enough for an effect that other scores have shown before, and that rules out "no effect"."""
+
+
+def measuring_cost(context: Context, baseline: Genes | None, centre: Genes | None = None) -> int:
+    """Return the most that an explanation should cost, around `centre` or a typical solution."""
+    flips = int((context.sizes - 1).sum())
+    if baseline is not None:
+        flips = (len(baseline) + 1) // 2 if centre is None else int(np.count_nonzero(centre != baseline))
+    return min(_MOST_EVALUATIONS, MOST_TURNS * (math.ceil(flips * 9 / 8) + _block_of_pairs(min(flips, _BREADTH))))
+
+
+def _block_of_pairs(breadth: int) -> int:
+    return 1 + breadth + math.comb(breadth, 2)
+
+
+class Measurer:
+    """Measures around a fixed centre. The changes of the `vetted` variables were shown to help by earlier scores."""
+
+    def __init__(
+        self, context: Context, blocks: Blocks, centre: Genes, baseline: Genes | None, vetted: Collection[int] = ()
+    ) -> None:
+        self._context, self._blocks, self.centre, self._baseline = context, blocks, centre, baseline
+        self._vetted = vetted
+        self._flips: list[Flip] = []
+
+    def run(self, end: int) -> Step[None]:
+        """Measure single flips, then pairs of the clear ones, and with what is left the single flips again."""
+        context, around = self._context, self._around()
+        order = most_important_first(context.archive, self.centre, around.variables).tolist()
+        flips = [flip for flip in around.flips(order, MOST_FLIPS) if around.is_feasible(flip)]
+        start, room = context.spent, max(0, end - context.spent)
+        self._flips = flips[: max(0, (room // LEAST_TURNS) * 8 // 9)]
+        for_pairs = min(room // 3, MOST_TURNS * _block_of_pairs(min(len(flips), _BREADTH)))
+        yield from self._singles(
+            min(end, max(end - for_pairs, start + LEAST_TURNS * math.ceil(len(self._flips) * 9 / 8)))
+        )
+        yield from self._pairs(end)
+        yield from self._singles(end)
+
+    def explained(self, known: Structure, answer: Answer) -> Structure:
+        archive, baseline = self._context.archive, self._baseline
+        if (found := self._findings().explanation(answer, _BREADTH, always=baseline is not None)) is None:
+            return known
+        before = math.nan
+        if baseline is not None:
+            before = answer.score if np.array_equal(baseline, self.centre) else self._blocks.level(baseline).mean
+        return replace(
+            known,
+            explanation=replace(
+                found,
+                baseline_score=None if math.isnan(before) else before,
+                noise=typical_scatter(archive) or overall_scatter(archive) or noise_of(self._context),
+            ),
+        )
+
+    def _singles(self, end: int) -> Step[None]:
+        rows = [flipped(self.centre, [flip]) for flip in self._flips]
+        risk = _FALSE_CLAIMS / max(1, len(rows))
+        return self._blocks.compare(self.centre, rows, end, least=LEAST_TURNS, risk=risk)
+
+    def _pairs(self, end: int) -> Step[None]:
+        """The four corners of every pair share a block."""
+        flips, room = [effect[:2] for effect in self._findings().effects[:_BREADTH]], end - self._context.spent
+        while flips and LEAST_TURNS * _block_of_pairs(len(flips)) > room:
+            flips.pop()
+        if len(flips) > 1:
+            moves = [(), *zip(flips), *in_order_of_importance(flips)]
+            block = [flipped(self.centre, move) for move in moves]
+            yield from self._blocks.measure(repeat(block, MOST_TURNS), end)
+
+    def _around(self) -> "_Measured":
+        return _Measured(self._context, self.centre, self._baseline, self._blocks, self._vetted)
+
+    def _findings(self) -> Findings:
+        around = self._around()
+        measured = [variable for variable, _ in self._flips]
+        return Findings(around, dict.fromkeys([*measured, *around.variables.tolist()]))
+
+
+class _Measured(Surroundings):
+    """Reads scores from blocks, as differences from the centre's."""
+
+    def __init__(
+        self, context: Context, centre: Genes, baseline: Genes | None, blocks: Blocks, vetted: Collection[int]
+    ) -> None:
+        super().__init__(context, centre, baseline)
+        self._blocks, self._vetted = blocks, vetted
+        self._estimates: dict[tuple[tuple[Flip, ...], ...], Estimate] = {}
+
+    def at(self, *flips: Flip) -> Reading | None:
+        if not flips:
+            return Reading(0.0)
+        if not self._blocks.count(genes := flipped(self.centre, flips)):
+            return Reading(FAILED, flips) if self._blocks.has_failed(genes) else None
+        if len(flips) == 1:
+            found, parts = self._contrast(flips, ()), 0.0
+        else:
+            found = self._contrast((), flips, flips[:1], flips[1:])
+            parts = sum(self._contrast((flip,), ()).mean for flip in flips)
+        return Reading(found.mean + parts, flips) if found.samples >= LEAST_TURNS else None
+
+    def clear_effects(self, centre: Reading, singles: Mapping[Flip, Reading]) -> dict[Flip, float]:
+        found = {flip: self._contrast((flip,), ()) for flip in singles}
+        most = bearable_risk((effect.risk for effect in found.values()), _FALSE_CLAIMS)
+        return {
+            flip: effect.error
+            for flip, effect in found.items()
+            if effect.risk <= (_UNSURE if flip[0] in self._vetted else most)
+        }
+
+    def rule(self, tests: int) -> "_Rule":
+        return _Rule(self, _FALSE_CLAIMS / max(1, tests))
+
+    def _contrast(self, *moves: tuple[Flip, ...]) -> Estimate:
+        """Estimate the scores after the first half of the moves, less those after the second half."""
+        if moves not in self._estimates:
+            rows = [flipped(self.centre, move) for move in moves]
+            self._estimates[moves] = self._blocks.contrast(rows[: len(rows) // 2], rows[len(rows) // 2 :])
+        return self._estimates[moves]
+
+
+class _Rule:
+    gate_ratio = 3.0
+
+    def __init__(self, around: _Measured, risk: float) -> None:
+        self._contrast, self._risk = around._contrast, risk
+        self._tolerance = around.rounding.tolerance(around.rounding.largest)
+
+    def mean(self, reading: Reading) -> float:
+        return reading.mean
+
+    def error(self, square: Square[Reading]) -> float:
+        return self._interaction(square).error
+
+    def margin(self, square: Square[Reading], error: float) -> float:
+        return max(self._interaction(square).margin(self._risk / 2), self._tolerance)
+
+    def differ(self, one: Reading, other: Reading) -> bool:
+        # A gate is the claim that an effect is absent, so doubt must count against it.
+        return self._contrast(one.flips, other.flips).risk < _UNSURE
+
+    def _interaction(self, square: Square[Reading]) -> Estimate:
+        both = square.both.flips
+        return self._contrast((), both, both[:1], both[1:])

@@ -1,0 +1,108 @@
+"""What a run would return now, under noise."""
+
+import math
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from dsmga.arrays import Genes
+from dsmga.methods.base import Context
+from dsmga.methods.means import MeanScores
+from dsmga.methods.repeats import finite_samples
+from dsmga.optimizer.noise.blocks import Blocks
+from dsmga.optimizer.noise.estimates import Estimate, estimate, overall_scatter, typical_scatter
+from dsmga.optimizer.results import Answer
+from dsmga.structure import Gain
+
+GAIN_RISK = (1 - Gain.CONFIDENCE) / 2
+LEAST_TURNS = 3
+
+
+def noise_of(context: Context) -> float:
+    """Return the typical scatter of repeats. Where that is nothing, it still needs some size to count as noise."""
+    archive = context.archive
+    size = abs(archive.best_score) if math.isfinite(archive.best_score) else 0.0
+    return typical_scatter(archive) or max(1e-9 * (size or 1.0), 1e-300)
+
+
+def gain_of(lead: Estimate) -> Gain | None:
+    if lead.samples < 2:
+        return None
+    margin = lead.margin(GAIN_RISK)
+    return Gain(lead.mean, lead.mean - margin, lead.mean + margin, lead.samples)
+
+
+def error_of(level: Estimate, context: Context) -> float:
+    """Return the standard error of a score. Where only outliers differ, it allows for those."""
+    return level.error or (overall_scatter(context.archive) or noise_of(context)) / math.sqrt(level.samples)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A chosen candidate, and the scores made after the choice: its own, and in turns with it the baseline's."""
+
+    genes: Genes
+    blocks: Blocks
+    met_target: bool = False
+
+
+class Verdict:
+    """The candidate of the latest trial; or the baseline, unless the trial shows a gain over that."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._archive, self._baseline = context, context.archive, context.x0
+        self._means = MeanScores(context.archive)
+        self._trials: list[Trial] = []
+
+    @property
+    def trial(self) -> Trial | None:
+        """The latest trial, once it has enough scores to take over from the one before."""
+        scored = [trial for trial in reversed(self._trials) if trial.blocks.count(trial.genes)]
+        return max(scored, key=lambda trial: min(LEAST_TURNS, trial.blocks.count(trial.genes)), default=None)
+
+    def begin(self, trial: Trial) -> None:
+        self._trials = [*filter(None, [self.trial]), trial]
+
+    def contenders(self, most: int) -> list[Genes]:
+        """Return the latest choice, and then by turns the best by their means and the best after allowing for luck."""
+        indices, counts, means = self._means.read()
+        cautious = means - math.sqrt(2 * math.log(len(means))) * noise_of(self._context) / np.sqrt(counts)
+        orders = [np.argsort(-standing, kind="stable")[:most].tolist() for standing in (cautious, means)]
+        rivals = self._archive.rows(indices[list(chain(*zip(*orders, strict=True)))].tolist())
+        return [self._best_guess() if self.trial is None else self.trial.genes, *rivals]
+
+    def answer(self) -> Answer | None:
+        archive, baseline, trial = self._archive, self._baseline, self.trial
+        if archive.best is None:
+            return None
+        if archive.best_score == math.inf:
+            return Answer(archive.best_row(), math.inf)
+        genes, gain = self._best_guess() if trial is None else trial.genes, None
+        if baseline is not None and len(finite_samples(archive, baseline)):
+            lead = Estimate(0.0, 0) if trial is None else trial.blocks.lead(genes, baseline)
+            gain = gain_of(lead)
+            stands = lead.exceeds(0.0, GAIN_RISK) if gain else self._stands_out(genes, baseline)
+            if np.array_equal(genes, baseline) or not (stands or (trial and trial.met_target)):
+                genes, gain = baseline, Gain(0.0, 0.0, 0.0)
+        if trial is None or not (level := trial.blocks.level(genes)).samples:
+            samples = finite_samples(archive, genes)
+            # The first score may be what got a candidate chosen.
+            level = estimate(samples[len(samples) > 1 :], typical_scatter(archive))
+        return Answer(genes, level.mean, error_of(level, self._context), gain)
+
+    def _best_guess(self) -> Genes:
+        """Before any trial, trust repeats over single scores, and never a candidate's better half."""
+        archive = self._archive
+        indices, counts, means = self._means.read()
+        if len(repeated := indices[counts > 1]) < 2:
+            return archive.row(indices.item(np.argmax(means - 2 * noise_of(self._context) / np.sqrt(counts))))
+        return max(archive.rows(repeated[np.argsort(-means[counts > 1], kind="stable")[:32]].tolist()), key=self._floor)
+
+    def _floor(self, genes: Genes) -> float:
+        samples = np.sort(finite_samples(self._archive, genes))
+        return samples.item((len(samples) - 1) // 2) - 2 * noise_of(self._context) / math.sqrt(len(samples))
+
+    def _stands_out(self, genes: Genes, baseline: Genes) -> bool:
+        """Where no evaluations were left for turns, a candidate must be far above every score of the baseline."""
+        return self._floor(genes) > finite_samples(self._archive, baseline).max() + 2 * noise_of(self._context)

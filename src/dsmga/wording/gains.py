@@ -1,0 +1,41 @@
+"""What a solution gains over the baseline, in a sentence."""
+
+from dsmga.messages import counted
+from dsmga.records.digits import rounded
+from dsmga.records.explanation import Explanation, Gain
+from dsmga.records.result import ResultRecord
+
+_MARGIN_IN_ERRORS = 3
+
+
+def gain_sentence(gain: Gain | None, score: float, *, maximized: bool) -> str:
+    """Return "" where the two scores say it all.
+
+    >>> gain_sentence(Gain(0.1023, 0.0712, 0.1334, 12), 0.9, maximized=False)
+    'Gain over the baseline: 0.102 (10%), with a 99% interval of 0.071 to 0.133, from 12 turns of each.'
+    """
+    if gain is None or not gain.turns:
+        return "Nothing beat the baseline." if gain is not None and not gain.size else ""
+    error, baseline = _error(gain), score - gain.size if maximized else score + gain.size
+    size, low, high = (rounded(value, error) for value in (gain.size, gain.low, gain.high))
+    if min(score, baseline) > 0 and gain.low > 0:
+        percent = 100 * gain.size / baseline
+        size += f" ({rounded(percent, max(100 * error / baseline, min(3.0, percent / 3)))}%)"
+    interval = f"with a {gain.CONFIDENCE:.0%} interval of {low} to {high}" if error else "the same in all but outliers"
+    lead = "Gain over the baseline" if gain.low > 0 else "No gain over the baseline was shown"
+    return f"{lead}: {size}, {interval}, from {counted(gain.turns, 'turn')} of each."
+
+
+def _error(gain: Gain) -> float:
+    """Return roughly the standard error, to choose digits by."""
+    return (gain.high - gain.low) / (2 * _MARGIN_IN_ERRORS)
+
+
+def baseline_text(found: Explanation) -> str:
+    """Write the baseline's score, which is known about as well as the gain or the solution's score."""
+    error = max(found.error, _error(found.gain) if found.gain else 0.0)
+    return "" if found.baseline_score is None else rounded(found.baseline_score, error)
+
+
+def gain_of_result(result: ResultRecord) -> str:
+    return gain_sentence(result.gain, result.fun, maximized=result.direction == "maximize")
