@@ -137,8 +137,6 @@ class NoisySchedule:
             vetting = Vetting(context, self._blocks(), winner, baseline)
             ends = end_of(costs.vetting, sum(costs[2:])), end_of(costs.vetting + costs.explanation, costs.trial)
             genes, vetted = (yield from vetting.run(*ends)), vetting.vetted
-            # Where no change held up, the winner may still prove itself as a whole.
-            genes = winner if np.array_equal(genes, baseline) else genes
         trial = self._begin(genes)
         yield from self._try(trial, context.spent + min(left(), costs.trial))
         if baseline is not None and trial.blocks.count(baseline) and not self._beats_baseline(trial):

@@ -1,7 +1,7 @@
 """Under noise, measure an explanation in blocks, and say what stands out from the scatter."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import repeat
 
@@ -14,7 +14,7 @@ from dsmga.methods.base import Context
 from dsmga.methods.sampling import flipped
 from dsmga.methods.steps import Step
 from dsmga.optimizer.explanation.flipping import MOST_FLIPS
-from dsmga.optimizer.explanation.priority import most_important_first
+from dsmga.optimizer.explanation.priority import hints
 from dsmga.optimizer.explanation.reading import Findings, in_order_of_importance
 from dsmga.optimizer.explanation.surroundings import Flip, Reading, Surroundings
 from dsmga.optimizer.noise.blocks import MOST_TURNS, Blocks
@@ -26,6 +26,10 @@ from dsmga.structure import Structure
 _BREADTH = 8
 """A pair needs as many scores as a single flip, so only this many variables are paired."""
 _MOST_EVALUATIONS = 3_400
+_PRECISE = 10
+"""Standard errors at which an effect needs no further scores."""
+_TURNS_AHEAD = 3
+"""A turn takes so few flips that this many turns remain."""
 _FALSE_CLAIMS = 0.005
 """The share of effects that are claimed wrongly, and the risk that any interaction is."""
 _UNSURE = 0.05
@@ -57,7 +61,7 @@ class Measurer:
     def run(self, end: int) -> Step[None]:
         """Measure single flips, then pairs of the clear ones, and with what is left the single flips again."""
         context, around = self._context, self._around()
-        order = most_important_first(context.archive, self.centre, around.variables).tolist()
+        order = sorted(around.variables.tolist(), key=(-hints(context.archive, self.centre)).item)
         flips = [flip for flip in around.flips(order, MOST_FLIPS) if around.is_feasible(flip)]
         start, room = context.spent, max(0, end - context.spent)
         self._flips = flips[: max(0, (room // LEAST_TURNS) * 8 // 9)]
@@ -85,9 +89,23 @@ class Measurer:
         )
 
     def _singles(self, end: int) -> Step[None]:
-        rows = [flipped(self.centre, [flip]) for flip in self._flips]
-        risk = _FALSE_CLAIMS / max(1, len(rows))
-        return self._blocks.compare(self.centre, rows, end, least=LEAST_TURNS, risk=risk)
+        """Score every flip a few times, and then first those that nearly show an effect."""
+        blocks, rows = self._blocks, [flipped(self.centre, [flip]) for flip in self._flips]
+
+        def turns() -> Iterator[list[Genes]]:
+            for turn in range(LEAST_TURNS):
+                yield [genes for genes in rows if blocks.tries(genes) <= turn]
+            for turn in range(LEAST_TURNS, MOST_TURNS):
+                leads = blocks.leads(self.centre, due := [genes for genes in rows if 0 < blocks.count(genes) <= turn])
+                urgency = {
+                    at: (lead.risk < _FALSE_CLAIMS / len(rows), -abs(lead.strength))
+                    for at, lead in enumerate(leads)
+                    if lead.samples < LEAST_TURNS or abs(lead.strength) < _PRECISE
+                }
+                most = max(1, (end - self._context.spent) // _TURNS_AHEAD - 1)
+                yield [due[at] for at in sorted(urgency, key=urgency.__getitem__)[:most]]
+
+        return blocks.compare(self.centre, turns(), end)
 
     def _pairs(self, end: int) -> Step[None]:
         """The four corners of every pair share a block."""

@@ -1,5 +1,6 @@
 """Under noise, leave out the changes from the baseline that cannot be shown to help."""
 
+from collections.abc import Iterator
 from itertools import repeat, takewhile
 
 import numpy as np
@@ -7,61 +8,79 @@ import numpy as np
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
 from dsmga.methods.steps import Step
-from dsmga.optimizer.explanation.priority import most_important_first
+from dsmga.optimizer.explanation.priority import hints
 from dsmga.optimizer.noise.blocks import MOST_TURNS, Blocks
+from dsmga.optimizer.noise.estimates import bearable_risk
 
 _IDLE_KEPT = 0.02
 """The risk that an idle change is kept: for all single changes together, and again for a set of them."""
 _MOST_EVALUATIONS = 2_000
-_LEAST_TURNS = 2
 _JOINT_TURNS = 4
+_TURNS_AHEAD = 5
+"""A turn takes so few changes that this many turns remain."""
+_MOST_HINT = 3.0
+_LIKELY = 3.0
+"""In standard errors, a change's hint and its fresh lead together."""
 
 
 def vetting_cost(context: Context) -> int:
-    return min(_MOST_EVALUATIONS, MOST_TURNS * (len(context.sizes) + 8))
+    return min(_MOST_EVALUATIONS, MOST_TURNS * (len(context.sizes) + 4))
 
 
 class Vetting:
-    """Undoes each change of `winner` alone, and then together all those that showed no loss.
+    """Undoes the changes of `winner` alone, the likeliest to matter first, and then together all that showed no loss.
 
     Changes can be too small to show alone, or stand in for each other. So if undoing them together does lose, the
-    likeliest of them come back, in growing numbers, until the loss is gone.
+    likeliest of them come back, in growing numbers, until the loss is gone. The search's scores give only hints of
+    what is likely. Fresh ones decide.
     """
 
     def __init__(self, context: Context, blocks: Blocks, winner: Genes, baseline: Genes) -> None:
         self._context, self._blocks, self._winner, self._baseline = context, blocks, winner, baseline
+        self._changes: list[int] = np.flatnonzero(winner != baseline).tolist()
+        self._hints = hints(context.archive, winner)
         self.vetted: set[int] = set()
         """The variables whose change was shown to help by itself."""
 
     def run(self, end: int, last_end: int) -> Step[Genes]:
         """Return the winner with fewer changes. Only to bring changes back may it go on from `end` to `last_end`."""
         context, winner = self._context, self._winner
-        changes = most_important_first(context.archive, winner, np.flatnonzero(winner != self._baseline)).tolist()
-        if len(changes) < 2:
+        if len(self._changes) < 2:
             return winner
         joint_cost = max(2 * _JOINT_TURNS, min(2 * MOST_TURNS, (end - context.spent) // 5))
-        doubtful = yield from self._doubtful(changes, end - joint_cost - (context.width - 1))
-        restored, step = 0, max(1, len(doubtful) // 4)
-        while restored < len(doubtful) and last_end - context.spent >= 2 * _LEAST_TURNS:
+        singles_end = end - joint_cost - (context.width - 1)
+        yield from self._blocks.compare(winner, self._turns(singles_end), singles_end)
+        promise = self._doubtful(_IDLE_KEPT)
+        doubtful = list(promise)
+        self.vetted = {variable for variable in self._changes if variable not in promise}
+        likely = max(1, sum(strength > _LIKELY for strength in promise.values()))
+        # If no change held up alone, the likely ones may still prove themselves in the trial.
+        restored, step = 0 if self.vetted else likely, 1
+        while restored < len(doubtful) and last_end - context.spent >= _JOINT_TURNS:
             pruned = self._undone(doubtful[restored:])
             if not (yield from self._loses(pruned, min(last_end, max(end, context.spent + joint_cost)))):
                 return pruned
-            restored, step = restored + step, 2 * step if restored else step
+            restored, step = max(likely, restored + step), max(2 * step, len(doubtful) // 4) if restored else 1
         return winner
 
-    def _doubtful(self, changes: list[int], end: int) -> Step[list[int]]:
-        """Return the changes that do not show their worth alone, the likeliest to have some first."""
-        blocks, winner = self._blocks, self._winner
-        tested = changes[: max(0, (end - self._context.spent) * 8 // (9 * _LEAST_TURNS) - 1)]
-        rows, risk = [self._undone([variable]) for variable in tested], _IDLE_KEPT / max(1, len(tested))
-        yield from blocks.compare(winner, rows, end, least=_LEAST_TURNS, risk=2 * risk)
-        strengths = dict.fromkeys(changes[len(tested) :], 0.0)
-        for variable, genes, lead in zip(tested, rows, blocks.leads(winner, rows), strict=True):
-            if lead.exceeds(0.0, risk):
-                self.vetted.add(variable)
-            elif not blocks.has_failed(genes):
-                strengths[variable] = lead.strength if lead.samples else 0.0
-        return sorted(strengths, key=lambda variable: -strengths[variable])
+    def _turns(self, end: int) -> Iterator[list[Genes]]:
+        for _ in range(MOST_TURNS):
+            most = max(2, (end - self._context.spent) // _TURNS_AHEAD - 1)
+            # Stopping at the first clear sign would keep more idle changes, so it takes a clearer one.
+            yield [self._undone([variable]) for variable in list(self._doubtful(_IDLE_KEPT / 4))[:most]]
+
+    def _doubtful(self, share: float) -> dict[int, float]:
+        """Return the changes that have not shown their worth alone, each with its promise, the greatest first."""
+        blocks, rows = self._blocks, [self._undone([variable]) for variable in self._changes]
+        leads = blocks.leads(self._winner, rows)
+        risks = [lead.risk / 2 if lead.mean > 0 else 1.0 for lead in leads]
+        most, promise = bearable_risk(risks, share), {}
+        for variable, genes, lead, risk in zip(self._changes, rows, leads, risks, strict=True):
+            if risk > most and not (blocks.has_failed(genes) and blocks.tries(genes) > 1):
+                hint = self._hints.item(variable)
+                fresh = max(-_LIKELY, min(2 * _LIKELY, lead.strength)) if lead.samples else 0.0
+                promise[variable] = min(hint, _MOST_HINT + hint / 100) + fresh
+        return dict(sorted(promise.items(), key=lambda item: -item[1]))
 
     def _loses(self, pruned: Genes, end: int) -> Step[bool]:
         blocks, winner = self._blocks, self._winner

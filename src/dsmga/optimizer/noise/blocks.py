@@ -14,8 +14,6 @@ from dsmga.optimizer.noise.estimates import Estimate, estimate, typical_scatter
 MOST_TURNS = 24
 _BLOCK = 8
 """Candidates that share one score of their reference. A longer block would let more drift in."""
-_PRECISE = 10
-"""Standard errors at which a difference needs no further scores."""
 _ROUNDING = 2.0**-43
 
 
@@ -44,20 +42,19 @@ class Blocks:
 
         return self._context.in_parallel(steps())
 
-    def compare(self, reference: Genes, rows: Sequence[Genes], end: int, *, least: int, risk: float) -> Step[None]:
-        """Score rows beside a reference `least` times, and then those of which the verdict is nearest to turning."""
+    def compare(self, reference: Genes, turns: Iterable[Sequence[Genes]], end: int) -> Step[None]:
+        """Score the candidates of each turn beside a reference, in blocks of a few."""
 
         def blocks() -> Iterator[list[Genes]]:
-            for turn in range(MOST_TURNS):
-                due = [genes for genes in rows if self._tries[self._key(genes)] <= turn]
-                if turn >= least:
-                    turns_left = min(3, MOST_TURNS - turn)
-                    due = self._open(reference, due, risk)[: max(1, (end - self._context.spent) // turns_left - 1)]
-                due = [due[at] for at in self._rng.permutation(len(due))]
-                parts = math.ceil(len(due) / _BLOCK)
-                yield from ([reference, *due[part::parts]] for part in range(parts))
+            for turn in turns:
+                rows = [turn[at] for at in self._rng.permutation(len(turn))]
+                parts = math.ceil(len(rows) / _BLOCK)
+                yield from ([reference, *rows[part::parts]] for part in range(parts))
 
         return self.measure(blocks(), end)
+
+    def tries(self, genes: Genes) -> int:
+        return self._tries[self._key(genes)]
 
     def count(self, genes: Genes) -> int:
         return len(self._scores.get(self._key(genes), ()))
@@ -114,12 +111,3 @@ class Blocks:
         values = (table[: len(plus)] - table[len(plus) :]).sum(axis=0)
         values[np.abs(values) <= _ROUNDING * np.abs(table).max(axis=0)] = 0.0
         return estimate(values, typical * math.sqrt(len(columns)))
-
-    def _open(self, reference: Genes, rows: list[Genes], risk: float) -> list[Genes]:
-        """Return the rows that further scores could tell more about: first those that nearly show a difference."""
-        urgency = {
-            at: (lead.risk < risk, -abs(lead.strength) if lead.samples else 0.0)
-            for at, lead in enumerate(self.leads(reference, rows))
-            if not self._keeps_failing(self._key(rows[at])) and not (lead.risk < risk and abs(lead.strength) > _PRECISE)
-        }
-        return [rows[at] for at in sorted(urgency, key=urgency.__getitem__)]
