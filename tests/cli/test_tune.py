@@ -161,3 +161,19 @@ def test_the_compiler_example_runs_and_its_command_gives_its_score():
     answer = json.loads(CliRunner().invoke(main, words).stdout)
     assert answer["failures"] == 0
     assert int(subprocess.check_output(answer["command"], shell=True)) == answer["fun"]
+
+
+def test_a_cold_start_is_no_gain():
+    Path("cold.sh").write_text('echo >> calls; [ "$(wc -l < calls)" -le 3 ] && echo 200 || echo 100')
+    run = tune("--seed", "0", "--max-evaluations", "60", command=("sh", "cold.sh"))
+    assert "Nothing beat the baseline." in run.stdout
+    assert run.stdout.splitlines()[-1].endswith(" env sh cold.sh </dev/null)")
+
+
+def test_a_noisy_gain_comes_with_its_interval():
+    Path("cost.sh").write_text(SCRIPT.replace('$cost"', '$cost.$(($(wc -l < calls) * 7 % 10))"'))
+    answer = json.loads(tune("--seed", "0", "--json", "--report", "page.html").stdout)
+    assert answer["changes"] == {"a": True, "level": 3}
+    assert 26 < answer["gain"]["low"] < 27 < answer["gain"]["high"] < 28
+    assert "Gain over the baseline: 2" in tune().stdout
+    assert "with a 99% interval of 26." in Path("page.html").read_text(encoding="utf-8")

@@ -8,7 +8,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsmga.structure import Compression, Effect, Evidence, Explanation, Interaction, Link, Structure, Term, storage
+from dsmga.structure import (
+    Compression,
+    Effect,
+    Evidence,
+    Explanation,
+    Gain,
+    Interaction,
+    Link,
+    Structure,
+    Term,
+    storage,
+)
 
 SAMPLE = Path(__file__).parent / "samples" / "structure-v1.json"
 FIRST = Structure(
@@ -39,7 +50,9 @@ FIRST = Structure(
     evidence=(Evidence("flips", "Flips around the best.", 12),),
 )
 FULL = dataclasses.replace(
-    FIRST, estimated=((2, 3),), explanation=dataclasses.replace(FIRST.explanation, infeasible=(3,))
+    FIRST,
+    estimated=((2, 3),),
+    explanation=dataclasses.replace(FIRST.explanation, infeasible=(3,), error=0.5, gain=Gain(2.0, 1.0, 3.0, 12)),
 )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from itertools import repeat
+from itertools import repeat, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from dsmga.methods.steps import UNLIMITED, Job, Step
 from dsmga.optimizer.explanation.measuring import Measurer, measuring_cost
 from dsmga.optimizer.explanation.vetting import Vetting, vetting_cost
 from dsmga.optimizer.limits import BudgetEstimate
-from dsmga.optimizer.noise.blocks import Blocks
+from dsmga.optimizer.noise.blocks import PRECISE, Blocks
 from dsmga.optimizer.noise.racing import field_size, meets, race
 from dsmga.optimizer.noise.verdict import GAIN_RISK, LEAST_TURNS, Trial, Verdict, noise_of
 from dsmga.optimizer.results import Answer
@@ -132,13 +132,13 @@ class NoisySchedule:
 
         # A budget that the search has left goes to the race.
         winner = yield from self._race(end_of(costs.race + max(0, left() - sum(costs)), sum(costs[1:])))
-        genes, vetted = winner, set[int]()
+        genes, vetted = winner, None
         if baseline is not None and costs.vetting:
             vetting = Vetting(context, self._blocks(), winner, baseline)
             ends = end_of(costs.vetting, sum(costs[2:])), end_of(costs.vetting + costs.explanation, costs.trial)
             genes, vetted = (yield from vetting.run(*ends)), vetting.vetted
         trial = self._begin(genes)
-        yield from self._try(trial, context.spent + min(left(), costs.trial))
+        yield from self._try(trial, context.spent + min(left(), costs.trial), until_precise=costs.explanation > 0)
         if baseline is not None and trial.blocks.count(baseline) and not self._beats_baseline(trial):
             yield from self._try(trial, context.spent + min(left(), costs.explanation))
         if costs.explanation and (baseline is None or not trial.blocks.count(baseline) or self._beats_baseline(trial)):
@@ -166,9 +166,14 @@ class NoisySchedule:
         self._verdict.begin(trial := Trial(genes, self._blocks()))
         return trial
 
-    def _try(self, trial: Trial, end: int) -> Step[None]:
-        block = self._with_baseline(trial.genes)
-        return trial.blocks.measure(repeat(block, max(0, end - self._context.spent)), end)
+    def _try(self, trial: Trial, end: int, *, until_precise: bool = False) -> Step[None]:
+        def is_open(_: object) -> bool:
+            if not until_precise or self._baseline is None or trial.blocks.count(trial.genes) < 2 * LEAST_TURNS:
+                return True
+            return not trial.blocks.lead(trial.genes, self._baseline).strength > PRECISE
+
+        turns = repeat(self._with_baseline(trial.genes), max(0, end - self._context.spent))
+        return trial.blocks.measure(takewhile(is_open, turns), end)
 
     def _beats_baseline(self, trial: Trial) -> bool:
         return self._baseline is not None and trial.blocks.lead(trial.genes, self._baseline).exceeds(0.0, GAIN_RISK)
@@ -218,10 +223,10 @@ class NoisySchedule:
         turns = max(LEAST_TURNS, min(_MOST_TURNS, total // 20))
         racing = max(min(_MOST_RACED, total // (10 if self._baseline is None else 16)), min(width, total // 8))
         # A stage takes a round of workers however small it is.
-        explaining = min(total // (4 if self._baseline is None else 10), measuring_cost(context, self._baseline))
-        explaining *= self._explains and total // 4 >= 3 * width
+        explaining = min(total // (4 if self._baseline is None else 8), measuring_cost(context, self._baseline))
+        explaining *= self._explains and total // 4 >= 3 * width and explaining >= 2 * LEAST_TURNS
         if self._baseline is None:
             return _Costs(racing, 0, turns, explaining)
         # A target must never be missed for the sake of fewer changes.
         vetting = max(min(total // 5, vetting_cost(context)), min(4 * width, total // 3)) * (self._target is None)
-        return _Costs(racing, vetting, 2 * turns, explaining)
+        return _Costs(racing, vetting * (vetting >= 2 * LEAST_TURNS), 2 * turns, explaining)

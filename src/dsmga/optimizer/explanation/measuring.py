@@ -1,14 +1,14 @@
 """Under noise, measure an explanation in blocks, and say what stands out from the scatter."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
 
 from dsmga.archive import FAILED
-from dsmga.arrays import Genes
+from dsmga.arrays import Floats, Genes
 from dsmga.linkage.pairs import Square
 from dsmga.methods.base import Context
 from dsmga.methods.sampling import flipped
@@ -17,8 +17,8 @@ from dsmga.optimizer.explanation.flipping import MOST_FLIPS
 from dsmga.optimizer.explanation.priority import hints
 from dsmga.optimizer.explanation.reading import Findings, in_order_of_importance
 from dsmga.optimizer.explanation.surroundings import Flip, Reading, Surroundings
-from dsmga.optimizer.noise.blocks import MOST_TURNS, Blocks
-from dsmga.optimizer.noise.estimates import Estimate, bearable_risk, overall_scatter, typical_scatter
+from dsmga.optimizer.noise.blocks import BLOCK, MOST_TURNS, PRECISE, Blocks
+from dsmga.optimizer.noise.estimates import Estimate, bearable_risk, estimate, overall_scatter, typical_scatter
 from dsmga.optimizer.noise.verdict import LEAST_TURNS, noise_of
 from dsmga.optimizer.results import Answer
 from dsmga.structure import Structure
@@ -26,8 +26,6 @@ from dsmga.structure import Structure
 _BREADTH = 8
 """A pair needs as many scores as a single flip, so only this many variables are paired."""
 _MOST_EVALUATIONS = 3_400
-_PRECISE = 10
-"""Standard errors at which an effect needs no further scores."""
 _TURNS_AHEAD = 3
 """A turn takes so few flips that this many turns remain."""
 _FALSE_CLAIMS = 0.005
@@ -41,7 +39,9 @@ def measuring_cost(context: Context, baseline: Genes | None, centre: Genes | Non
     flips = int((context.sizes - 1).sum())
     if baseline is not None:
         flips = (len(baseline) + 1) // 2 if centre is None else int(np.count_nonzero(centre != baseline))
-    return min(_MOST_EVALUATIONS, MOST_TURNS * (math.ceil(flips * 9 / 8) + _block_of_pairs(min(flips, _BREADTH))))
+    return min(
+        _MOST_EVALUATIONS, MOST_TURNS * (flips + math.ceil(flips / BLOCK) + _block_of_pairs(min(flips, _BREADTH)))
+    )
 
 
 def _block_of_pairs(breadth: int) -> int:
@@ -49,26 +49,34 @@ def _block_of_pairs(breadth: int) -> int:
 
 
 class Measurer:
-    """Measures around a fixed centre. The changes of the `vetted` variables were shown to help by earlier scores."""
+    """Measures around a fixed centre. `vetted` holds earlier measurements of changes that were shown to help."""
 
     def __init__(
-        self, context: Context, blocks: Blocks, centre: Genes, baseline: Genes | None, vetted: Collection[int] = ()
+        self,
+        context: Context,
+        blocks: Blocks,
+        centre: Genes,
+        baseline: Genes | None,
+        vetted: Mapping[int, Floats] | None = None,
     ) -> None:
         self._context, self._blocks, self.centre, self._baseline = context, blocks, centre, baseline
-        self._vetted = vetted
+        self._vetted = vetted or {}
         self._flips: list[Flip] = []
 
     def run(self, end: int) -> Step[None]:
         """Measure single flips, then pairs of the clear ones, and with what is left the single flips again."""
         context, around = self._context, self._around()
-        order = sorted(around.variables.tolist(), key=(-hints(context.archive, self.centre)).item)
+        hinted, room = hints(context.archive, self.centre), max(0, end - context.spent)
+        order = sorted(around.variables.tolist(), key=lambda one: (one not in self._vetted, -hinted.item(one)))
         flips = [flip for flip in around.flips(order, MOST_FLIPS) if around.is_feasible(flip)]
-        start, room = context.spent, max(0, end - context.spent)
-        self._flips = flips[: max(0, (room // LEAST_TURNS) * 8 // 9)]
+        turns = np.array([self._least_turns(flip) for flip in flips])
+        # Every block has the centre in it too.
+        costs = np.cumsum(turns) + sum(np.ceil(np.cumsum(turns > turn) / BLOCK) for turn in range(LEAST_TURNS))
+        self._flips = flips[: np.count_nonzero(costs <= room)]
         for_pairs = min(room // 3, MOST_TURNS * _block_of_pairs(min(len(flips), _BREADTH)))
-        yield from self._singles(
-            min(end, max(end - for_pairs, start + LEAST_TURNS * math.ceil(len(self._flips) * 9 / 8)))
-        )
+        if len(self._vetted) > 1:  # These are known to matter, so their pairs will be wanted.
+            for_pairs = max(for_pairs, LEAST_TURNS * _block_of_pairs(min(len(self._vetted), _BREADTH)))
+        yield from self._singles(context.spent + max(room - for_pairs, int(costs[costs <= room].max(initial=0))))
         yield from self._pairs(end)
         yield from self._singles(end)
 
@@ -88,22 +96,30 @@ class Measurer:
             ),
         )
 
+    def _least_turns(self, flip: Flip) -> int:
+        return max(1, LEAST_TURNS - len(self._vetted.get(flip[0], ())))
+
     def _singles(self, end: int) -> Step[None]:
         """Score every flip a few times, and then first those that nearly show an effect."""
-        blocks, rows = self._blocks, [flipped(self.centre, [flip]) for flip in self._flips]
+        blocks, rows = self._blocks, {flip: flipped(self.centre, [flip]) for flip in self._flips}
 
         def turns() -> Iterator[list[Genes]]:
             for turn in range(LEAST_TURNS):
-                yield [genes for genes in rows if blocks.tries(genes) <= turn]
+                yield [genes for flip, genes in rows.items() if blocks.tries(genes) <= turn < self._least_turns(flip)]
             for turn in range(LEAST_TURNS, MOST_TURNS):
-                leads = blocks.leads(self.centre, due := [genes for genes in rows if 0 < blocks.count(genes) <= turn])
+                around = self._around()
+                effects = {flip: around.effect(flip) for flip, genes in rows.items() if 0 < blocks.count(genes) <= turn}
                 urgency = {
-                    at: (lead.risk < _FALSE_CLAIMS / len(rows), -abs(lead.strength))
-                    for at, lead in enumerate(leads)
-                    if lead.samples < LEAST_TURNS or abs(lead.strength) < _PRECISE
+                    flip: (
+                        effect.samples >= LEAST_TURNS,
+                        effect.risk < _FALSE_CLAIMS / len(rows),
+                        -abs(effect.strength),
+                    )
+                    for flip, effect in effects.items()
+                    if effect.samples < LEAST_TURNS or abs(effect.strength) < PRECISE
                 }
                 most = max(1, (end - self._context.spent) // _TURNS_AHEAD - 1)
-                yield [due[at] for at in sorted(urgency, key=urgency.__getitem__)[:most]]
+                yield [rows[flip] for flip in sorted(urgency, key=urgency.__getitem__)[:most]]
 
         return blocks.compare(self.centre, turns(), end)
 
@@ -130,10 +146,11 @@ class _Measured(Surroundings):
     """Reads scores from blocks, as differences from the centre's."""
 
     def __init__(
-        self, context: Context, centre: Genes, baseline: Genes | None, blocks: Blocks, vetted: Collection[int]
+        self, context: Context, centre: Genes, baseline: Genes | None, blocks: Blocks, vetted: Mapping[int, Floats]
     ) -> None:
         super().__init__(context, centre, baseline)
         self._blocks, self._vetted = blocks, vetted
+        self._typical = typical_scatter(context.archive)
         self._estimates: dict[tuple[tuple[Flip, ...], ...], Estimate] = {}
 
     def at(self, *flips: Flip) -> Reading | None:
@@ -142,14 +159,24 @@ class _Measured(Surroundings):
         if not self._blocks.count(genes := flipped(self.centre, flips)):
             return Reading(FAILED, flips) if self._blocks.has_failed(genes) else None
         if len(flips) == 1:
-            found, parts = self._contrast(flips, ()), 0.0
+            mean = -(found := self.effect(flips[0])).mean
         else:
             found = self._contrast((), flips, flips[:1], flips[1:])
-            parts = sum(self._contrast((flip,), ()).mean for flip in flips)
-        return Reading(found.mean + parts, flips) if found.samples >= LEAST_TURNS else None
+            mean = found.mean - sum(self.effect(flip).mean for flip in flips)
+        return Reading(mean, flips) if found.samples >= LEAST_TURNS else None
+
+    def effect(self, flip: Flip) -> Estimate:
+        """Earlier measurements were made beside changes since undone. They count only if those around here agree."""
+        found, earlier = self._contrast((), (flip,)), self._vetted.get(flip[0])
+        if earlier is None or not found.samples:
+            return found
+        before = estimate(earlier, typical := math.sqrt(2) * self._typical)
+        here = self._blocks.differences([self.centre], [flipped(self.centre, [flip])])
+        agree = abs(np.median(here) - before.mean) <= 3.5 * before.error * math.sqrt(1 + before.samples / len(here))
+        return estimate(np.concatenate([earlier, here]), typical) if agree else found
 
     def clear_effects(self, centre: Reading, singles: Mapping[Flip, Reading]) -> dict[Flip, float]:
-        found = {flip: self._contrast((flip,), ()) for flip in singles}
+        found = {flip: self.effect(flip) for flip in singles}
         most = bearable_risk((effect.risk for effect in found.values()), _FALSE_CLAIMS)
         return {
             flip: effect.error

@@ -5,7 +5,7 @@ from itertools import repeat, takewhile
 
 import numpy as np
 
-from dsmga.arrays import Genes
+from dsmga.arrays import Floats, Genes
 from dsmga.methods.base import Context
 from dsmga.methods.steps import Step
 from dsmga.optimizer.explanation.priority import hints
@@ -39,8 +39,8 @@ class Vetting:
         self._context, self._blocks, self._winner, self._baseline = context, blocks, winner, baseline
         self._changes: list[int] = np.flatnonzero(winner != baseline).tolist()
         self._hints = hints(context.archive, winner)
-        self.vetted: set[int] = set()
-        """The variables whose change was shown to help by itself."""
+        self.vetted: dict[int, Floats] = {}
+        """For each change that was shown to help by itself, what undoing it lost in each turn."""
 
     def run(self, end: int, last_end: int) -> Step[Genes]:
         """Return the winner with fewer changes. Only to bring changes back may it go on from `end` to `last_end`."""
@@ -52,7 +52,11 @@ class Vetting:
         yield from self._blocks.compare(winner, self._turns(singles_end), singles_end)
         promise = self._doubtful(_IDLE_KEPT)
         doubtful = list(promise)
-        self.vetted = {variable for variable in self._changes if variable not in promise}
+        self.vetted = {
+            variable: self._blocks.differences([winner], [self._undone([variable])])
+            for variable in self._changes
+            if variable not in promise
+        }
         likely = max(1, sum(strength > _LIKELY for strength in promise.values()))
         # If no change held up alone, the likely ones may still prove themselves in the trial.
         restored, step = 0 if self.vetted else likely, 1
@@ -64,10 +68,13 @@ class Vetting:
         return winner
 
     def _turns(self, end: int) -> Iterator[list[Genes]]:
+        context, blocks = self._context, self._blocks
+        patience = max(2, (end - context.spent) // (3 * len(self._changes)))
         for _ in range(MOST_TURNS):
-            most = max(2, (end - self._context.spent) // _TURNS_AHEAD - 1)
             # Stopping at the first clear sign would keep more idle changes, so it takes a clearer one.
-            yield [self._undone([variable]) for variable in list(self._doubtful(_IDLE_KEPT / 4))[:most]]
+            rows = ((self._undone([one]), promise) for one, promise in self._doubtful(_IDLE_KEPT / 4).items())
+            hopeful = [genes for genes, promise in rows if promise > 1 or blocks.tries(genes) < patience]
+            yield hopeful[: max(2, (end - context.spent) // _TURNS_AHEAD - 1)]
 
     def _doubtful(self, share: float) -> dict[int, float]:
         """Return the changes that have not shown their worth alone, each with its promise, the greatest first."""

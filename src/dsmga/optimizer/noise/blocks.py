@@ -12,8 +12,10 @@ from dsmga.methods.steps import Repeat, Step
 from dsmga.optimizer.noise.estimates import Estimate, estimate, typical_scatter
 
 MOST_TURNS = 24
-_BLOCK = 8
+BLOCK = 8
 """Candidates that share one score of their reference. A longer block would let more drift in."""
+PRECISE = 20
+"""Standard errors at which a difference needs no further scores."""
 _ROUNDING = 2.0**-43
 
 
@@ -48,7 +50,7 @@ class Blocks:
         def blocks() -> Iterator[list[Genes]]:
             for turn in turns:
                 rows = [turn[at] for at in self._rng.permutation(len(turn))]
-                parts = math.ceil(len(rows) / _BLOCK)
+                parts = math.ceil(len(rows) / BLOCK)
                 yield from ([reference, *rows[part::parts]] for part in range(parts))
 
         return self.measure(blocks(), end)
@@ -80,6 +82,14 @@ class Blocks:
         """Estimate the sum of some candidates' scores less that of as many others."""
         return self._contrast(plus, minus, typical_scatter(self._context.archive))
 
+    def differences(self, plus: Sequence[Genes], minus: Sequence[Genes]) -> Floats:
+        """Return that contrast in each block that has all its candidates."""
+        columns = [self._scores.get(self._key(genes), {}) for genes in (*plus, *minus)]
+        shared = [block for block in min(columns, key=len) if all(block in column for column in columns)]
+        table = np.array([[column[block] for block in shared] for column in columns])
+        values = (table[: len(plus)] - table[len(plus) :]).sum(axis=0)
+        return np.where(np.abs(values) <= _ROUNDING * np.abs(table).max(axis=0), 0.0, values)
+
     def standings(self, field: Sequence[Genes]) -> Floats:
         """Return by how much each candidate usually tops the middle of its block: minus infinity if it has no score."""
         columns = [self._scores.get(self._key(genes), {}) for genes in field]
@@ -105,9 +115,4 @@ class Blocks:
         return self._tries[key] >= 4 and not self._scores.get(key)
 
     def _contrast(self, plus: Sequence[Genes], minus: Sequence[Genes], typical: float) -> Estimate:
-        columns = [self._scores.get(self._key(genes), {}) for genes in (*plus, *minus)]
-        shared = [block for block in min(columns, key=len) if all(block in column for column in columns)]
-        table = np.array([[column[block] for block in shared] for column in columns])
-        values = (table[: len(plus)] - table[len(plus) :]).sum(axis=0)
-        values[np.abs(values) <= _ROUNDING * np.abs(table).max(axis=0)] = 0.0
-        return estimate(values, typical * math.sqrt(len(columns)))
+        return estimate(self.differences(plus, minus), typical * math.sqrt(len(plus) + len(minus)))

@@ -12,7 +12,7 @@ from dsmga.methods.steps import UNLIMITED, Step
 from dsmga.optimizer.noise.blocks import Blocks
 
 _MOST_RIVALS = 32
-_EVALUATIONS_PER_RIVAL = 5
+_EVALUATIONS_PER_RIVAL = 4
 _UPSET_RISK = 0.02
 _CONFIRMATIONS = (1, 3, 8, 16)
 """The counts of fresh evaluations after which a claim to have met the target is judged."""

@@ -1,12 +1,13 @@
 """What a run would return now, under noise."""
 
 import math
+import statistics
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
-from dsmga.arrays import Genes
+from dsmga.arrays import Floats, Genes, Ints
 from dsmga.methods.base import Context
 from dsmga.methods.means import MeanScores
 from dsmga.methods.repeats import finite_samples
@@ -17,6 +18,8 @@ from dsmga.structure import Gain
 
 GAIN_RISK = (1 - Gain.CONFIDENCE) / 2
 LEAST_TURNS = 3
+_MOST_MEDIANS = 200
+"""Candidates further down keep their means."""
 
 
 def noise_of(context: Context) -> float:
@@ -65,12 +68,12 @@ class Verdict:
         self._trials = [*filter(None, [self.trial]), trial]
 
     def contenders(self, most: int) -> list[Genes]:
-        """Return the latest choice, and then by turns the best by their means and the best after allowing for luck."""
-        indices, counts, means = self._means.read()
-        cautious = means - math.sqrt(2 * math.log(len(means))) * noise_of(self._context) / np.sqrt(counts)
-        orders = [np.argsort(-standing, kind="stable")[:most].tolist() for standing in (cautious, means)]
+        """Return the latest choice, and then by turns the best after allowing for luck and the best without that."""
+        indices, counts, levels = self._standings()
+        cautious = levels - math.sqrt(2 * math.log(len(levels))) * noise_of(self._context) / np.sqrt(counts)
+        orders = [np.argsort(-standing, kind="stable")[:most].tolist() for standing in (cautious, levels)]
         rivals = self._archive.rows(indices[list(chain(*zip(*orders, strict=True)))].tolist())
-        return [self._best_guess() if self.trial is None else self.trial.genes, *rivals]
+        return [*([] if self.trial is None else [self.trial.genes]), *rivals]
 
     def answer(self) -> Answer | None:
         archive, baseline, trial = self._archive, self._baseline, self.trial
@@ -91,18 +94,23 @@ class Verdict:
             level = estimate(samples[len(samples) > 1 :], typical_scatter(archive))
         return Answer(genes, level.mean, error_of(level, self._context), gain)
 
-    def _best_guess(self) -> Genes:
-        """Before any trial, trust repeats over single scores, and never a candidate's better half."""
-        archive = self._archive
-        indices, counts, means = self._means.read()
-        if len(repeated := indices[counts > 1]) < 2:
-            return archive.row(indices.item(np.argmax(means - 2 * noise_of(self._context) / np.sqrt(counts))))
-        return max(archive.rows(repeated[np.argsort(-means[counts > 1], kind="stable")[:32]].tolist()), key=self._floor)
+    def _standings(self) -> tuple[Ints, Floats, Floats]:
+        """Return an evaluation of each candidate, its number of scores, and their lower median."""
+        archive, (indices, counts, levels) = self._archive, self._means.read()
+        repeated = np.flatnonzero(counts > 1)
+        for at in repeated[np.argsort(-levels[repeated], kind="stable")[:_MOST_MEDIANS]].tolist():
+            levels[at] = statistics.median_low(finite_samples(archive, archive.row(indices.item(at))).tolist())
+        return indices, counts, levels
 
-    def _floor(self, genes: Genes) -> float:
-        samples = np.sort(finite_samples(self._archive, genes))
-        return samples.item((len(samples) - 1) // 2) - 2 * noise_of(self._context) / math.sqrt(len(samples))
+    def _best_guess(self) -> Genes:
+        """Before any trial, a single score counts only while nothing but the first point was repeated."""
+        indices, counts, levels = self._standings()
+        floors = levels - 2 * noise_of(self._context) / np.sqrt(counts)
+        if np.count_nonzero(counts > 1) > 1:
+            floors[counts == 1] = -math.inf
+        return self._archive.row(indices.item(floors.argmax()))
 
     def _stands_out(self, genes: Genes, baseline: Genes) -> bool:
         """Where no evaluations were left for turns, a candidate must be far above every score of the baseline."""
-        return self._floor(genes) > finite_samples(self._archive, baseline).max() + 2 * noise_of(self._context)
+        own, other = (finite_samples(self._archive, one).tolist() for one in (genes, baseline))
+        return bool(statistics.median_low(own) > max(other) + 4 * noise_of(self._context))
