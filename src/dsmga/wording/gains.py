@@ -21,9 +21,11 @@ def gain_sentence(gain: Gain | None, score: float, *, maximized: bool) -> str:
     if min(score, baseline) > 0 and gain.low > 0:
         percent = 100 * gain.size / baseline
         size += f" ({rounded(percent, max(100 * error / baseline, min(3.0, percent / 3)))}%)"
-    interval = f"with a {gain.CONFIDENCE:.0%} interval of {low} to {high}" if error else "the same in all but outliers"
     lead = "Gain over the baseline" if gain.low > 0 else "No gain over the baseline was shown"
-    return f"{lead}: {size}, {interval}, from {counted(gain.turns, 'turn')} of each."
+    turns = f"{counted(gain.turns, 'turn')} of each"
+    if not error:
+        return f"{lead}: {size}, the same in {turns}, any outliers aside."
+    return f"{lead}: {size}, with a {gain.CONFIDENCE:.0%} interval of {low} to {high}, from {turns}."
 
 
 def _error(gain: Gain) -> float:

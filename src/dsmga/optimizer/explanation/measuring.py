@@ -19,7 +19,7 @@ from dsmga.optimizer.explanation.reading import Findings, in_order_of_importance
 from dsmga.optimizer.explanation.surroundings import Flip, Reading, Surroundings
 from dsmga.optimizer.noise.blocks import BLOCK, MOST_TURNS, PRECISE, Blocks
 from dsmga.optimizer.noise.estimates import Estimate, bearable_risk, estimate, overall_scatter, typical_scatter
-from dsmga.optimizer.noise.verdict import LEAST_TURNS, noise_of
+from dsmga.optimizer.noise.verdict import LEAST_TURNS
 from dsmga.optimizer.results import Answer
 from dsmga.structure import Structure
 
@@ -29,7 +29,9 @@ _MOST_EVALUATIONS = 3_400
 _TURNS_AHEAD = 3
 """A turn takes so few flips that this many turns remain."""
 _FALSE_CLAIMS = 0.005
-"""The share of effects that are claimed wrongly, and the risk that any interaction is."""
+"""The share of effects that are claimed wrongly."""
+_FALSE_PAIRS = 0.02
+"""The risk that any interaction is claimed wrongly."""
 _UNSURE = 0.05
 """The risk that is enough for an effect that other scores have shown before, and that rules out "no effect"."""
 
@@ -84,17 +86,9 @@ class Measurer:
         archive, baseline = self._context.archive, self._baseline
         if (found := self._findings().explanation(answer, _BREADTH, always=baseline is not None)) is None:
             return known
-        before = math.nan
-        if baseline is not None:
-            before = answer.score if np.array_equal(baseline, self.centre) else self._blocks.level(baseline).mean
-        return replace(
-            known,
-            explanation=replace(
-                found,
-                baseline_score=None if math.isnan(before) else before,
-                noise=typical_scatter(archive) or overall_scatter(archive) or noise_of(self._context),
-            ),
-        )
+        before = None if answer.gain is None else answer.score - answer.gain.size
+        noise = typical_scatter(archive) or overall_scatter(archive)
+        return replace(known, explanation=replace(found, baseline_score=before, noise=noise))
 
     def _least_turns(self, flip: Flip) -> int:
         return max(1, LEAST_TURNS - len(self._vetted.get(flip[0], ())))
@@ -185,7 +179,7 @@ class _Measured(Surroundings):
         }
 
     def rule(self, tests: int) -> "_Rule":
-        return _Rule(self, _FALSE_CLAIMS / max(1, tests))
+        return _Rule(self, _FALSE_PAIRS / max(1, tests))
 
     def _contrast(self, *moves: tuple[Flip, ...]) -> Estimate:
         """Estimate the scores after the first half of the moves, less those after the second half."""

@@ -106,7 +106,7 @@ def typical_scatter(archive: Archive) -> float:
 
     It compares each score with the same candidate's previous one, so a cold start or a drift adds little.
     """
-    if not len(steps := _steps(archive)):
+    if not len(steps := _steps(archive, _LATEST_REPEATS)):
         return 0.0
     if middle := float(np.sort(steps)[(len(steps) - 1) // 2]):
         return _deviation(steps[steps <= _FAR * middle / _NORMAL_MEDIAN])
@@ -114,12 +114,12 @@ def typical_scatter(archive: Archive) -> float:
 
 
 def overall_scatter(archive: Archive) -> float:
-    """Return the standard deviation of the latest repeats, outliers included."""
-    return _deviation(_steps(archive))
+    """Return the standard deviation of all repeats, outliers included."""
+    return _deviation(_steps(archive, len(archive)))
 
 
-def _steps(archive: Archive) -> Floats:
-    pairs = archive.scores[np.array(archive.repeats[-_LATEST_REPEATS:], np.int64).reshape(-1, 2)]
+def _steps(archive: Archive, latest: int) -> Floats:
+    pairs = archive.scores[np.array(archive.repeats[-latest:], np.int64).reshape(-1, 2)]
     return np.abs(pairs[:, 1] - pairs[:, 0])
 
 

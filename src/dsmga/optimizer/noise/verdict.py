@@ -38,7 +38,7 @@ def gain_of(lead: Estimate) -> Gain | None:
 
 def error_of(level: Estimate, context: Context) -> float:
     """Return the standard error of a score. Where only outliers differ, it allows for those."""
-    return level.error or (overall_scatter(context.archive) or noise_of(context)) / math.sqrt(level.samples)
+    return level.error or overall_scatter(context.archive) / math.sqrt(level.samples)
 
 
 @dataclass(frozen=True)
