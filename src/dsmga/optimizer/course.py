@@ -20,6 +20,7 @@ from dsmga.optimizer.explanation.exactness import with_exactness_judged
 from dsmga.optimizer.incumbent import Incumbent
 from dsmga.optimizer.limits import BudgetEstimate
 from dsmga.optimizer.noise.detection import NoiseDetector
+from dsmga.optimizer.noise.estimates import candidates_differ
 from dsmga.optimizer.noise.verdict import noise_of
 from dsmga.optimizer.noisy_schedule import NoisySchedule
 from dsmga.optimizer.restarts import Restarts
@@ -114,6 +115,10 @@ class Course:
     def _learned(self) -> Structure:
         known = self._restarts.structure() if self._restarts else self._context.blank
         context = replace(self._context, noise=self.noise)
+        # A population also takes shape where only luck or a drift selects it.
+        selected = any(source.kind == "population" for source in known.evidence)
+        if self.is_noisy and selected and not candidates_differ(context.archive):
+            return context.blank
         return with_exactness_judged(known, context, is_covered(context))
 
     def _favourites(self) -> list[Genes]:

@@ -63,6 +63,19 @@ def test_explaining_a_flat_objective_finds_nothing(parts):
     assert (found.effects, found.interactions, found.gain.low <= 0 <= found.gain.high) == ((), (), True)
 
 
+@pytest.mark.parametrize("method", dsmga.methods.NAMES)
+def test_a_population_that_a_drift_has_shaped_shows_no_groups(method):
+    for seed in range(4):
+        result = measuring.run(["drift"], 0, seed, method=method, max_evaluations=120 if method == "auto" else 200)
+        assert not measuring.claims_anything(result)
+
+
+def test_a_population_still_shows_its_groups_under_noise():
+    problem = dsmga.problems.trap(20, k=4, seed=0)
+    found = dsmga.discover(noisy(problem, 0.03), 20, "dsmga++", max_evaluations=6000, rng=0)
+    assert found.groups == problem.groups
+
+
 def test_real_changes_are_kept_idle_ones_go_and_the_interval_holds():
     parts, options = ["noise", "cold start", "drift", "slow"], {"method": ALL_ON, "max_evaluations": 200}
     results = [measuring.run(parts, 0.08, seed, x0=measuring.BASELINE, **options) for seed in range(20)]

@@ -30,8 +30,8 @@ _TURNS_AHEAD = 3
 """A turn takes so few flips that this many turns remain."""
 _FALSE_CLAIMS = 0.005
 """The share of effects that are claimed wrongly."""
-_FALSE_PAIRS = 0.02
-"""The risk that any interaction is claimed wrongly."""
+_FALSE_PAIRS, _FEW_TURNS = 0.02, 5
+"""The risk that any interaction is claimed wrongly, with few turns. More turns can afford to be stricter."""
 _UNSURE = 0.05
 """The risk that is enough for an effect that other scores have shown before, and that rules out "no effect"."""
 
@@ -203,7 +203,8 @@ class _Rule:
         return self._interaction(square).error
 
     def margin(self, square: Square[Reading], error: float) -> float:
-        return max(self._interaction(square).margin(self._risk / 2), self._tolerance)
+        found = self._interaction(square)
+        return max(found.margin(self._risk / 2 * min(1.0, _FEW_TURNS / found.samples) ** 2), self._tolerance)
 
     def differ(self, one: Reading, other: Reading) -> bool:
         # A gate is the claim that an effect is absent, so doubt must count against it.

@@ -175,5 +175,6 @@ def _plan(budget: int | None, has_target: bool) -> list[tuple[int, Aim]]:
         (total >= 20, min(16, total / 4), "first"),
         (total >= 80, min(200 if budget and not has_target else 40, total / 3), "oddest"),
         (40 <= total < math.inf and not has_target, 0.7 * total, "answer"),
+        (budget is None and not has_target, 1_000, "oddest"),
     ]
     return [(int(position), aim) for affordable, position, aim in steps if affordable]

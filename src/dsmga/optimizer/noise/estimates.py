@@ -11,8 +11,8 @@ from dsmga.arrays import Floats
 
 _FAR = 3.5
 """Standard deviations beyond which a measurement is an outlier."""
-_NORMAL_MEDIAN = 0.6745
-"""The median size of a standard normal number."""
+_NORMAL_MEDIAN, _NORMAL_NINE_TENTHS = 0.6745, 1.645
+"""Half of all standard normal numbers are smaller in size than the first, and nine tenths than the second."""
 _LATEST_REPEATS = 200
 _LOG_SCALES = np.linspace(-3, 6, 181)
 _BELOW, _ABOVE = 0.15, 0.3
@@ -116,6 +116,15 @@ def typical_scatter(archive: Archive) -> float:
 def overall_scatter(archive: Archive) -> float:
     """Return the standard deviation of all repeats, outliers included."""
     return _deviation(_steps(archive, len(archive)))
+
+
+def candidates_differ(archive: Archive) -> bool:
+    """Whether successive scores differ by clearly more than repeats do. A drift adds no less to the repeats."""
+    scores = archive.scores[np.isfinite(archive.scores)]
+    if len(scores) < 2 or not archive.repeats:
+        return False
+    scatter = np.quantile(np.abs(np.diff(scores)), 0.9) / (_NORMAL_NINE_TENTHS * math.sqrt(2))
+    return bool(scatter > typical_scatter(archive) * (1 + 3 / math.sqrt(min(len(archive.repeats), _LATEST_REPEATS))))
 
 
 def _steps(archive: Archive, latest: int) -> Floats:

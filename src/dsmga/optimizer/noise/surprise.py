@@ -13,9 +13,11 @@ _NUGGET = 0.001
 
 @one_thread()
 def oddest_first(archive: Archive) -> Genes:
-    """Sort the latest candidates by how far their first score is from what a smooth fit to the others predicts."""
+    """Sort the latest candidates and the best by how far their first score is from a smooth fit to the others."""
     indices = archive.first_evaluations()
-    indices = indices[np.isfinite(archive.scores[indices])][-min(_LATEST, max(2, BATCH_CELLS // len(archive.row(0)))) :]
+    indices = indices[np.isfinite(archive.scores[indices])]
+    latest = indices[-min(_LATEST, max(2, BATCH_CELLS // len(archive.row(0)))) :]
+    indices = np.union1d(latest, indices[np.argsort(-archive.scores[indices], kind="stable")[:1]])
     rows, scores = archive.rows(indices.tolist()), archive.scores[indices] / 4  # Quarters cannot overflow.
     if len(rows) < 2 or scores.min() == scores.max():
         return rows[:0]
