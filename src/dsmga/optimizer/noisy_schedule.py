@@ -20,7 +20,7 @@ from dsmga.optimizer.noise.verdict import GAIN_RISK, LEAST_TURNS, Trial, Verdict
 from dsmga.optimizer.results import Answer
 from dsmga.structure import Structure
 
-_FIRST_REVIEW_AT = 40
+_FIRST_REVIEW_AT = 64
 _REVIEW_SHARE = 128
 """A review's race and its trial each take one part in this many of the run so far."""
 _MOST_RACED, _MOST_TURNS = 400, 50
@@ -103,7 +103,7 @@ class NoisySchedule:
                 return False
             elif context.spent >= self._next_review:
                 self._next_review = 2 * context.spent
-                if room > 2 * context.spent or (room > context.spent // 2 and context.spent > 4 * _FIRST_REVIEW_AT):
+                if room > context.spent:
                     yield from search.run_in_background(room)
                     yield from self._review(max(2 * LEAST_TURNS, context.spent // _REVIEW_SHARE))
             else:

@@ -40,4 +40,6 @@ def baseline_text(found: Explanation) -> str:
 
 
 def gain_of_result(result: ResultRecord) -> str:
+    if result.gain and not result.gain.size and result.stop in ("running", "error", "callback", "failures"):
+        return "Nothing has been shown to beat the baseline so far."
     return gain_sentence(result.gain, result.fun, maximized=result.direction == "maximize")
