@@ -196,7 +196,7 @@ class NoisySchedule:
         return None
 
     def _confirm(self, genes: Genes, target: float) -> Step[bool]:
-        met = yield from meets(blocks := self._blocks(), genes, target)
+        met = yield from meets(self._context.archive, blocks := self._blocks(), genes, target)
         self._examined = len(self._context.archive)
         if met:
             self._verdict.begin(Trial(genes, blocks, met_target=True))

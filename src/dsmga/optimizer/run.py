@@ -21,8 +21,9 @@ from dsmga.optimizer.filler import Filler
 from dsmga.optimizer.history import History
 from dsmga.optimizer.limits import BudgetEstimate, Limits
 from dsmga.optimizer.noise.detection import NoiseDetector
+from dsmga.optimizer.noise.racing import near_miss
 from dsmga.optimizer.outages import OutageDetector
-from dsmga.optimizer.results import SIGNS, build_result
+from dsmga.optimizer.results import SIGNS, Answer, build_result
 from dsmga.optimizer.scheduler import Request, Scheduler
 from dsmga.optimizer.stopping import StopRule
 from dsmga.result import Direction, Result, Stop
@@ -106,11 +107,6 @@ class Run:
     @property
     def ending(self) -> Ending | None:
         return self.stop_rule.ending
-
-    @property
-    def noise(self) -> float:
-        """The standard deviation of repeated scores, or 0 while none has been noticed."""
-        return self._course.noise
 
     @property
     def between_batches(self) -> bool:
@@ -239,9 +235,10 @@ class Run:
         stop, message = self.ending or endings.RUNNING
         running, regular = stop == "running", stop in ("budget", "time", "exhausted", "converged")
         # Under noise, the last fresh evaluations may be the ones that meet the target.
-        met = stop == "target" or (regular and answer is not None and answer.score >= self.limits.goal)
+        met = stop == "target" or (regular and answer is not None and self._meets_target(answer))
         if target is not None and not met and not running:
-            message += " The target was not met."
+            is_unsure = answer is not None and answer.error and answer.score >= self.limits.goal
+            message += " The target was not shown to be met." if is_unsure else " The target was not met."
         if stop in ("budget", "time") and self._detector.is_untested:
             message += " The best score came too late to be repeated."
         if answer is None and stop not in ("running", "failures", "infeasible"):
@@ -335,6 +332,12 @@ class Run:
     def _left(self, budget: int) -> int:
         lost = self.stop_rule.lost
         return budget - len(self.archive) - self.workload.in_flight - (lost.total() if lost else 0)
+
+    def _meets_target(self, answer: Answer) -> bool:
+        goal = self.limits.goal
+        return answer.score >= goal and (
+            not answer.error or answer.score - 3 * answer.error > near_miss(self.archive, goal)
+        )
 
     def _answer_genes(self) -> Genes:
         answer = self._course.answer()

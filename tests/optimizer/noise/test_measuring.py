@@ -142,6 +142,16 @@ def test_a_target_that_is_met_comes_with_its_gain():
     assert (result.stop, result.x.sum(), result.gain.low < 8 < result.gain.high) == ("target", 8, True)
 
 
+def test_a_noisy_choice_does_not_meet_the_target_by_trying_often():
+    options = {"target": 0.97, "max_evaluations": 300, "method": "pyramid"}
+    assert sum(measuring.run(["noise", "noisy choice"], 0, seed, **options).success for seed in range(10)) <= 1
+
+
+def test_a_target_that_only_the_best_just_meets_ends_the_run():
+    result = dsmga.maximize(noisy(np.sum, 0.5), 10, target=10, max_evaluations=5000, method="pyramid", rng=0)
+    assert (result.stop, result.x.sum()) == ("target", 10)
+
+
 def test_a_baseline_that_meets_the_target_is_kept():
     result = dsmga.maximize(noisy(lambda x: 5, 0.3), 8, x0=[0] * 8, target=3, rng=0)
     assert (result.stop, result.x.sum()) == ("target", 0)

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 
 import numpy as np
 
+from dsmga.archive import Archive
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
 from dsmga.methods.steps import UNLIMITED, Step
@@ -14,9 +15,11 @@ from dsmga.optimizer.noise.blocks import Blocks
 _MOST_RIVALS = 32
 _EVALUATIONS_PER_RIVAL = 4
 _UPSET_RISK = 0.02
-_CONFIRMATIONS = (1, 3, 8, 16)
+_CONFIRMATIONS = (1, 3, 8, 16, 32, 64)
 """The counts of fresh evaluations after which a claim to have met the target is judged."""
-_EARLY_RISK = 0.002
+_NEAR_ENOUGH_FROM = 16
+_FALSE_SUCCESS = 0.001
+_FIRST_SCORES = 16
 
 
 def field_size(evaluations: int, width: int) -> int:
@@ -44,13 +47,24 @@ def race(context: Context, blocks: Blocks, field: Sequence[Genes], end: int, *, 
     return next((genes for genes in field if blocks.count(genes)), None)
 
 
-def meets(blocks: Blocks, genes: Genes, target: float) -> Step[bool]:
-    """Score a candidate afresh until it is plain whether it meets the target, or else go by the mean of 16 scores."""
-    for before, count in zip((0, *_CONFIRMATIONS), _CONFIRMATIONS, strict=False):
+def near_miss(archive: Archive, target: float) -> float:
+    """Return a score a quarter of the way from the target back to the run's first scores.
+
+    The best candidate may only just meet the target, and could never be shown to exceed it. It must exceed this.
+    """
+    first = archive.scores[np.isfinite(archive.scores)][:_FIRST_SCORES]
+    return min(target, 0.75 * target + 0.25 * float(np.median(first))) if len(first) else target
+
+
+def meets(archive: Archive, blocks: Blocks, genes: Genes, target: float) -> Step[bool]:
+    """Score a candidate afresh until it is plain whether it meets the target."""
+    for before, count in pairwise((0, *_CONFIRMATIONS)):
         yield from blocks.measure(repeat([genes], count - before), UNLIMITED)
-        level = blocks.level(genes)
-        if not level.mean + level.error >= target:
+        level, is_early = blocks.level(genes), count < _NEAR_ENOUGH_FROM
+        if not level.mean + level.error * is_early >= target:
             return False
-        if level.exceeds(target, _EARLY_RISK):
+        if level.exceeds(target if is_early else near_miss(archive, target), _FALSE_SUCCESS):
             return True
-    return level.mean >= target
+        if not is_early and not level.error:  # Every score is exactly the target.
+            return True
+    return False

@@ -84,8 +84,9 @@ class Verdict:
         genes, gain = self._best_guess() if trial is None else trial.genes, None
         if baseline is not None and len(finite_samples(archive, baseline)):
             lead = Estimate(0.0, 0) if trial is None else trial.blocks.lead(genes, baseline)
-            gain = gain_of(lead)
-            stands = lead.exceeds(0.0, GAIN_RISK) if gain else self._stands_out(genes, baseline)
+            stands, gain = lead.exceeds(0.0, GAIN_RISK), gain_of(lead)
+            if not stands and lead.samples < LEAST_TURNS:
+                stands, gain = self._stands_out(genes, baseline), None
             if np.array_equal(genes, baseline) or not (stands or (trial and trial.met_target)):
                 genes, gain = baseline, Gain(0.0, 0.0, 0.0)
         if trial is None or not (level := trial.blocks.level(genes)).samples:
@@ -111,6 +112,6 @@ class Verdict:
         return self._archive.row(indices.item(floors.argmax()))
 
     def _stands_out(self, genes: Genes, baseline: Genes) -> bool:
-        """Where no evaluations were left for turns, a candidate must be far above every score of the baseline."""
+        """Where too few evaluations were left for turns, a candidate must be far above every score of the baseline."""
         own, other = (finite_samples(self._archive, one).tolist() for one in (genes, baseline))
         return bool(statistics.median_low(own) > max(other) + 4 * noise_of(self._context))
