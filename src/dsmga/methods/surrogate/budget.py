@@ -9,9 +9,11 @@ MOST_VARIABLES = 10_000
 
 _MOST = 400
 _MOST_PER_FLIP = 12
-_AMPLE_PER_FLIP = 200
+_AMPLE_PER_FLIP = 60
 _LEAST_AMPLE_PER_FLIP = 25
-_AMPLE = 20_000
+_AMPLE = 5_000
+_CLIMBS = 2
+"""No budget is ample that does not cover this many passes over all flips."""
 
 
 def surrogate_share(context: Context) -> int:
@@ -28,8 +30,9 @@ def surrogate_share(context: Context) -> int:
         return 0
     flips = int((context.sizes - 1).sum())
     # Workers wait while a batch is worked out, and its later proposals know less, so wide batches fade sooner.
-    ample_per_flip = max(_LEAST_AMPLE_PER_FLIP, _AMPLE_PER_FLIP / context.width)
-    fading = 2 - 2 * budget / min(_AMPLE, max(1, ample_per_flip * flips))
+    ample_per_flip = max(_LEAST_AMPLE_PER_FLIP, _AMPLE_PER_FLIP / math.sqrt(context.width))
+    ample = max(1, _CLIMBS * flips, min(_AMPLE, ample_per_flip * flips))
+    fading = 2 - 2 * budget / ample
     return min(budget, int(min(_MOST, _MOST_PER_FLIP * flips) * min(1.0, max(0.0, fading))))
 
 

@@ -6,21 +6,15 @@ import numpy as np
 from scipy.special import erfcx
 
 from dsmga.arrays import Floats, Genes, Ints
+from dsmga.kernels import RandomState, below, kernel, random_state, uniform
 from dsmga.methods.base import Context
-from dsmga.methods.sampling import flipped
-from dsmga.methods.surrogate.process import Posterior
-from dsmga.methods.surrogate.similarity import Metric
+from dsmga.model.process.posterior import Posterior
 
 _SCREENED_MOVES = 2_048
 _CLIMBED_MOVES = 192
 _MOST_STEPS = 20
-_RECENT = 30
-_NEGLECTED_FIRST = 0.7
-"""The chance that a climb must start with a move that no recent candidate has made. Left to itself, the process
-grows sure that some moves do harm, and then only shuffles idle variables."""
-_BOLD_MARGIN = 0.1
-"""In standard deviations of the warped scores."""
-_BOLD_DOUBT = 1.5
+_JUMPS = 200
+_LONGEST_JUMP = 24
 
 
 def log_expected_improvement(gains: Floats, deviations: Floats) -> Floats:
@@ -30,86 +24,96 @@ def log_expected_improvement(gains: Floats, deviations: Floats) -> Floats:
     return np.log(np.maximum(deviations, gains / 25.0)) - 0.5 * z**2 + np.log(scaled)
 
 
+@kernel
+def single_changes(parents: Genes, variables: Ints, choices: Genes) -> Genes:
+    """Return each parent with each of these moves that changes it."""
+    children, count = np.empty((len(parents) * len(variables), parents.shape[1]), np.uint8), 0
+    for parent in parents:
+        for move, variable in enumerate(variables):
+            if parent[variable] != choices[move]:
+                child = children[count]
+                for index in range(len(parent)):
+                    child[index] = parent[index]
+                child[variable] = choices[move]
+                count += 1
+    return children[:count]
+
+
+@kernel
+def jumps(parents: Genes, sizes: Ints, count: int, longest: int, state: RandomState) -> Genes:
+    """Return children with a log-uniform number of random changes, from two to `longest`. Some may coincide."""
+    children = np.empty((count, len(sizes)), np.uint8)
+    for number in range(count):
+        child, parent = children[number], parents[number * len(parents) // count]
+        for index in range(len(parent)):
+            child[index] = parent[index]
+        for _ in range(int(2 * (longest / 2 + 0.5) ** uniform(state))):
+            variable = below(state, len(sizes))
+            child[variable] = (child[variable] + 1 + below(state, sizes[variable] - 1)) % sizes[variable]
+    return children
+
+
 class Proposer:
-    """Offers unseen, feasible candidates, each unlike those that it offered before."""
+    """Offers an unseen, feasible candidate that is not among those being scored."""
 
-    def __init__(
-        self, context: Context, rng: np.random.Generator, metric: Metric, weights: Floats, posterior: Posterior
-    ) -> None:
+    def __init__(self, context: Context, rng: np.random.Generator, posterior: Posterior, pending: list[Genes]) -> None:
         self._context, self._rng, self._posterior = context, rng, posterior
-        self._metric, self._weights = metric, weights
-        self._offered: set[bytes] = set()
+        self._closed = {context.archive.key(genes) for genes in pending}
 
-    def propose(self, start: Genes, record: float, bold: bool) -> Genes | None:
-        """Move one variable at a time, each at most once, while the expected improvement on `record` rises.
+    def propose(self, leaders: Genes, record: float) -> Genes | None:
+        """Take the best of single and multiple changes to the leaders, and climb while the expected improvement rises.
 
-        A bold climb counts only gains beyond a margin, and widens the process's deviations. Moves that are
-        all but sure to change nothing then lose to those that might do harm or good.
+        The climb also goes on from the best infeasible candidate, which a further change may repair: one switch of a
+        one-hot group goes on, and then another goes off.
         """
-        aim, doubt = (record + _BOLD_MARGIN, _BOLD_DOUBT) if bold else (record, 1.0)
-        metric, posterior = self._metric, self._posterior
-        similarities = metric.similarities(self._weights, posterior.rows, start)
-        variables, choices, factors = self._moves(start, similarities)
-        # A move takes one from a count and adds one to another. Choices that are not counted use a last, idle one.
-        left, taken = metric.count_columns(variables, start[variables]), metric.count_columns(variables, choices)
-        surplus = np.pad(metric.counts(start[None]) - metric.counts(posterior.rows), ((0, 0), (0, 1)))
-        weights = np.append(self._weights[2 * len(start) :], 0.0)
-        genes, best = start, -math.inf
-        neglected = (posterior.rows[-_RECENT:, variables] != choices).all(axis=0)
+        sizes = self._context.sizes
+        variables, choices = self._moves(leaders[0])
+        far = jumps(leaders, sizes, _JUMPS, min(_LONGEST_JUMP, 2 * len(sizes)), random_state(self._rng))
+        pool = np.vstack([single_changes(leaders, variables, choices), far])
+        best, best_value, strayed = None, -math.inf, False
         for _ in range(_MOST_STEPS):
-            change = (weights * (2 * surplus - 1))[:, left] - (weights * (2 * surplus + 1))[:, taken]
-            moved = similarities[:, None] * factors * np.exp(np.minimum(change, 100))
-            values = log_expected_improvement(posterior.means(moved) - aim, doubt * posterior.deviations(moved))
-            values[genes[variables] != start[variables]] = -math.inf
-            # Untried moves tie, and the moves are in random order.
-            rising = np.argsort(-values.round(9), kind="stable")[: np.count_nonzero(values > best)]
-            if genes is start and self._rng.random() < _NEGLECTED_FIRST:
-                rising = rising[np.argsort(~neglected[rising], kind="stable")]
-            for move in rising.tolist():
-                if self._is_open(candidate := flipped(genes, [(variables[move], choices[move])])):
-                    genes, best, similarities = candidate, values[move], moved[:, move]
-                    surplus[:, left[move]] -= 1
-                    surplus[:, taken[move]] += 1
-                    break
-            else:
+            means, deviations = self._posterior.predict(pool)
+            values = log_expected_improvement(means - record, deviations).round(6)
+            rising = np.argsort(-values, kind="stable")[: np.count_nonzero(values > best_value)]
+            found, infeasible = self._first_open(pool, rising)
+            if found:
+                best, best_value = pool[found[0]], values[found[0]]
+            elif strayed:
                 break
-        if genes is start:
-            return None
-        self._offered.add(self._context.archive.key(genes))
-        if self._context.width > 1:
-            posterior.expect(genes, similarities)
-        return genes
+            strayed = not found
+            if not len(pool := single_changes(pool[found + infeasible[:1]], variables, choices)):
+                break
+        return best
 
-    def expect(self, genes: Genes) -> None:
-        """Allow for a candidate that is being scored."""
-        self._offered.add(self._context.archive.key(genes))
-        self._posterior.expect(genes, self._metric.similarities(self._weights, self._posterior.rows, genes))
-
-    def _is_open(self, genes: Genes) -> bool:
+    def _first_open(self, pool: Genes, order: Ints) -> tuple[list[int], list[int]]:
+        """Return the first unseen, feasible candidate, if there is one, and the infeasible ones before it."""
         archive, feasible = self._context.archive, self._context.feasible
-        key = archive.key(genes)
-        return key not in self._offered and archive.lookup(key) is None and (feasible is None or feasible(genes))
+        infeasible: list[int] = []
+        for index in order.tolist():
+            if (key := archive.key(pool[index])) in self._closed or archive.lookup(key) is not None:
+                continue
+            if feasible is None or feasible(pool[index]):
+                return [index], infeasible
+            self._closed.add(key)
+            infeasible.append(index)
+        return [], infeasible
 
-    def _moves(self, start: Genes, similarities: Floats) -> tuple[Ints, Genes, Floats]:
-        """Return moves, and the factor by which each variable's own part changes the similarity to every row.
+    def _moves(self, leader: Genes) -> tuple[Ints, Genes]:
+        """Return the variables and choices to try, in random order, since untried moves tie.
 
         Of many, keep the most promising, some at random, and the ways back to the usual choice: where few
         candidates are feasible, those make room for others.
         """
-        sizes, rows = self._context.sizes, self._posterior.rows
-        ends = np.cumsum(sizes - 1)
-        drawn = self._rng.choice(ends[-1], min(ends[-1], _SCREENED_MOVES), replace=False)
-        variables = np.searchsorted(ends, drawn, side="right")
-        choices = ((start[variables] + ends[variables] - drawn) % sizes[variables]).astype(np.uint8)
-        known = rows[:, variables]
-        before, after = (
-            self._metric.own_parts(self._weights, variables, known, to) for to in (start[variables], choices)
-        )
-        factors = np.exp(np.minimum(before - after, 100))
-        if len(drawn) <= _CLIMBED_MOVES:
-            return variables, choices, factors
-        third = _CLIMBED_MOVES // 3
-        promising = np.argsort(-self._posterior.means(similarities[:, None] * factors), kind="stable")[:third]
-        usual = np.argsort(-(known == choices).sum(axis=0), kind="stable")[:third]
+        known = self._posterior.covariance.known
+        owners, starts = known.layout.owners, known.layout.starts
+        drawn = self._rng.choice(len(owners), min(len(owners), 2 * _SCREENED_MOVES), replace=False)
+        variables, choices = owners[drawn], (drawn - starts[owners[drawn]]).astype(np.uint8)
+        if len(owners) - len(leader) <= _CLIMBED_MOVES:
+            return variables, choices
+        changing = np.flatnonzero(leader[variables] != choices)[:_SCREENED_MOVES]
+        variables, choices, third = variables[changing], choices[changing], _CLIMBED_MOVES // 3
+        means = self._posterior.means(single_changes(leader[None], variables, choices))
+        promising = np.argsort(-means.round(9), kind="stable")[:third]
+        usual = np.argsort(-(known.rows[:, variables] == choices).sum(axis=0), kind="stable")[:third]
         kept = np.unique(np.concatenate([np.arange(third), promising, usual]))
-        return variables[kept], choices[kept], factors[:, kept]
+        return variables[kept], choices[kept]

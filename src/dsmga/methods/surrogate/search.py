@@ -1,45 +1,64 @@
 """Search by fitting a Gaussian process to the archive after every evaluation."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from dsmga.archive import FAILED
-from dsmga.arrays import Floats, Genes
+from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import Context, Search
 from dsmga.methods.blas import one_thread
 from dsmga.methods.sampling import near_the_best, random_rows
 from dsmga.methods.steps import Parallel, Step
-from dsmga.methods.surrogate.process import Posterior, Relevance
+from dsmga.methods.surrogate.labels import layout_of
 from dsmga.methods.surrogate.proposal import Proposer
-from dsmga.methods.surrogate.similarity import Features, Metric
+from dsmga.methods.surrogate.warp import warped
+from dsmga.model.process.fitting import Fit, Process
 from dsmga.structure import Structure
 
-WINDOW = 160
-"""The most candidates in one fit, whose cost grows with the cube of their number."""
-
-_RANDOM_OPENING = 6
+_WINDOW, _NOISY_WINDOW = 160, 400
+"""The most evaluations in one fit, whose cost grows with the cube of their number. Under noise, old ones still tell."""
+_LEAST_OPENING = 6
+_OPENING, _OPENING_AMONG_MANY, _MANY_VARIABLES = 14, 8, 25
+"""Random candidates find the right region of a few variables. Among many, they all score much alike."""
+_RATE = 100
+"""A new evaluation earns this many gradient steps over the size of the fit, and at most two."""
+_PATIENCE, _PATIENCE_PER_FLIP = 25, 0.8
+"""Evaluations without a gain, after which a basin is spent."""
+_MARGIN_PER_MISS, _MOST_MARGIN = 0.01, 0.5
+"""In standard deviations of the values. While nothing is gained, only ever larger gains count, or else the search
+would go on shuffling idle variables."""
 _FRUITLESS_TRIALS = 50
-_BOLD_AFTER_A_TIE = 20
+
+
+class _Belief(NamedTuple):
+    """A fit, with the candidates to climb from, the value to beat, and the evaluations since the last gain."""
+
+    fit: Fit
+    leaders: Genes
+    record: float
+    stale: int
 
 
 class SurrogateSearch(Search):
-    """Learns from the whole archive, whoever filled it."""
+    """Learns from the archive, whoever filled it. Once a basin is spent, it starts over with only its weights."""
 
     def __init__(self, context: Context, rng: np.random.Generator) -> None:
         super().__init__(context, rng)
-        self._metric = Metric(context.sizes, context.blank.choices)
-        self._relevance = Relevance(self._metric, context.noise > 0)
+        self._process = Process(layout_of(context.sizes, context.blank.choices), context.noise > 0)
+        opening = _OPENING if len(context.sizes) < _MANY_VARIABLES else _OPENING_AMONG_MANY
+        self._opening = min(opening, (context.budget or sys.maxsize) // 3)
+        self._patience = _PATIENCE + _PATIENCE_PER_FLIP * int((context.sizes - 1).sum())
+        self._belief: _Belief | None = None
         self._fitted_to = 0
-        self._owed = 0.0
-        """Gradient steps: three for each new evaluation, and fewer as the window fills."""
-        self._propose: Callable[[], Genes | None] | None = None
+        self._owed_steps = 0.0
+        self._forgotten = 0
+        """How many candidates belong to spent basins."""
+        self._favourite_score = self._spent_score = FAILED
         self._pending: list[Genes] = []
         self._fruitless = 0
-        self._rows: dict[int, Genes] = {}
-        self.favourite: Genes | None = None
-        """The known candidate that the process rates highest. Under noise it need not have the best score."""
 
     def run(self) -> Step[str]:
         yield from self.steps(sys.maxsize)
@@ -49,6 +68,8 @@ class SurrogateSearch(Search):
         """Search until so many evaluations are spent, or no new candidate can be found. Call again to go on."""
         self._fruitless = 0
         yield Parallel(self._trials(until))
+        with one_thread():
+            self._refit()
 
     def structure(self) -> Structure:
         """The weights steer the search, but are too rough to claim anything."""
@@ -62,7 +83,8 @@ class SurrogateSearch(Search):
 
     def _trial(self) -> Step[None]:
         context, archive = self.context, self.context.archive
-        ready = archive.best is not None and archive.distinct >= _RANDOM_OPENING and not self._fruitless
+        scored = archive.known - self._forgotten
+        ready = scored >= max(_LEAST_OPENING, self._opening - len(self._pending)) and not self._fruitless
         if (genes := self._proposal() if ready else None) is None:
             genes = near_the_best(context, self.rng) if self._fruitless % 2 else random_rows(context, self.rng, 1)[0]
         before = len(archive)
@@ -73,67 +95,45 @@ class SurrogateSearch(Search):
 
     @one_thread()
     def _proposal(self) -> Genes | None:
-        if self._fitted_to != len(self.context.archive) or self._propose is None:
-            self._propose = self._refit()
-        return self._propose()
+        self._refit()
+        context, belief = self.context, self._belief
+        if belief is None:
+            return None
+        # Under noise, further scores in a basin still sharpen its best.
+        if not context.noise and belief.stale > self._patience + 2 * len(self._pending):
+            self._forgotten = context.archive.known + len(self._pending)
+            self._spent_score = self._favourite_score
+            return None
+        proposer = Proposer(context, self.rng, belief.fit.expecting(self._pending), self._pending)
+        return proposer.propose(belief.leaders, belief.record + min(_MOST_MARGIN, _MARGIN_PER_MISS * belief.stale))
 
-    def _refit(self) -> Callable[[], Genes | None]:
-        context, relevance = self.context, self._relevance
-        rows, scores, counts = self._window()
-        if (values := _warped(scores, context.noise)) is None:
-            return lambda: None
-        features = Features(self._metric, rows)
-        self._owed += min(8, len(context.archive) - self._fitted_to) * min(3, 120 / len(rows))
-        self._fitted_to = len(context.archive)
-        while self._owed >= 1:
-            relevance.ascend(features, values, counts)
-            self._owed -= 1
-        similarity = features.similarity(relevance.weights)
-        posterior = Posterior(rows, similarity, values, relevance.nugget / counts)
-        standing = posterior.means(similarity) if context.noise else values
-        leaders = np.flatnonzero(standing == standing.max())
-        self.favourite = rows[leaders[-1]]
-        proposer = Proposer(context, self.rng, self._metric, relevance.weights, posterior)
-        bold = not context.noise and _on_a_plateau(scores)
-        for genes in self._pending:
-            proposer.expect(genes)
-        return lambda: proposer.propose(rows[self.rng.choice(leaders)], float(standing.max()), bold)
+    def _refit(self) -> None:
+        archive, noise = self.context.archive, self.context.noise
+        if not (news := len(archive) - self._fitted_to):
+            return
+        times = self._window()
+        scores, self._fitted_to, self._belief = archive.scores[times], len(archive), None
+        if (values := warped(scores, noise)) is None:
+            return
+        rows = archive.rows(times.tolist())
+        steps, self._owed_steps = divmod(self._owed_steps + min(8, news) * min(2, _RATE / len(rows)), 1)
+        fit = self._process.fit(rows, values, times, int(steps))
+        standing = fit.means if noise else np.where(fit.outlying, fit.means, values)
+        standing[scores == FAILED] = FAILED
+        believed = int(self.rng.choice(np.flatnonzero(standing == standing.max())))
+        # The best score may be an outlier or a discovery. Its neighbours will tell.
+        leaders = [believed] if scores[believed] == scores.max() else [believed, int(np.argmax(scores))]
+        stale = len(archive) - int(times[max(np.argmax(standing), np.argmax(scores))])
+        self._belief = _Belief(fit, rows[leaders], float(standing[believed]), stale)
+        if scores[believed] > self._spent_score:
+            self.favourite, self._favourite_score = rows[believed], float(scores[believed])
 
-    def _window(self) -> tuple[Genes, Floats, Floats]:
-        """Return the best and the latest candidates, with their mean scores and how many each is the mean of."""
-        archive = self.context.archive
-        scores = archive.scores
-        chosen = np.arange(len(scores))
-        if len(scores) > WINDOW:
-            older = scores[: -WINDOW // 2]
-            chosen = np.append(np.sort(np.argsort(-older, kind="stable")[: WINDOW // 2]), chosen[len(older) :])
-        kept = self._rows
-        self._rows = {index: kept[index] if index in kept else archive.row(index) for index in chosen.tolist()}
-        rows = np.array(list(self._rows.values()))
-        _, firsts = np.unique(np.array(archive.keys(rows), object), return_index=True)
-        rows, chosen = rows[np.sort(firsts)], chosen[np.sort(firsts)]
-        if not self.context.noise:
-            return rows, scores[chosen], np.ones(len(rows))
-        samples = [found[found > FAILED] for found in map(archive.samples, rows)]
-        means = [found.sum() / len(found) if len(found) else FAILED for found in samples]
-        return rows, np.array(means), np.array([max(1.0, len(found)) for found in samples])
-
-
-def _on_a_plateau(scores: Floats) -> bool:
-    """Whether one of the latest candidates only tied the best before it, a sign of evaluations spent on idle moves."""
-    return bool((scores[1:] == np.maximum.accumulate(scores)[:-1])[-_BOLD_AFTER_A_TIE:].any())
-
-
-def _warped(scores: Floats, noise: float) -> Floats | None:
-    """Return -log(best - score + median gap), standardised, so that disasters do not drown small gains.
-
-    A failure counts as the worst score. None means that all are alike, which leaves nothing to learn.
-    """
-    scored = scores > FAILED
-    if not scored.any():
-        return None
-    gaps = scores.max() / 2 - scores / 2  # Halves cannot overflow.
-    values = scored.astype(float)
-    if (positive := gaps[scored & (gaps > 0)] / 2).size:
-        values = -np.log(np.minimum(gaps / 2, positive.max()) + np.median(positive) + noise / 2)
-    return (values - values.mean()) / values.std() if values.std() else None
+    def _window(self) -> Ints:
+        """Return the best and the latest evaluations since the last spent basin. Repeats count only under noise."""
+        archive, noise = self.context.archive, self.context.noise
+        times = np.arange(len(archive)) if noise else archive.first_evaluations()[self._forgotten :]
+        if len(times) <= (size := _NOISY_WINDOW if noise else _WINDOW):
+            return times
+        older = times[: -size // 2]
+        best = np.sort(np.argsort(-archive.scores[older], kind="stable")[: size // 2])
+        return np.append(older[best], times[len(older) :])

@@ -1,0 +1,1 @@
+"""A Gaussian process over choices, for hundreds of scores."""
