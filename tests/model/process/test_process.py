@@ -103,3 +103,14 @@ def test_disturbances_stay_out_of_the_means(name):
     values = truth + 0.05 * rng.normal(size=120) + DISTURBANCES[name](rng, rows, times)
     fit = Process(layout, noisy=True).fit(rows, (values - values.mean()) / values.std(), times, 60)
     assert np.std(fit.means * values.std() - truth) < 0.2 * np.std(values - truth)
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+@pytest.mark.parametrize("exact", [lambda rows: rows[:, 0], lambda rows: rows.sum(1), lambda rows: rows.sum(1) % 2])
+def test_exact_values_leave_the_fit_sound(exact, noisy):
+    _, layout, rows = example([2] * 6, 0, 80)
+    values = (exact(rows) - exact(rows).mean()) / exact(rows).std()
+    fit = Process(layout, noisy).fit(rows, values, np.arange(80), 300)
+    means, deviations = fit.expecting([rows[0]]).predict(rows)
+    assert np.median(np.abs(means - values)) < 0.01
+    assert np.isfinite(deviations).all()

@@ -14,8 +14,6 @@ _TYPICAL_BY_CHOICE = 0.3
 """Variances beside that of the interacting part of the score. The last is shared out among the variables."""
 _WARMING = 2.0
 """The evaluations in which the variance of a cold start falls by a factor of e."""
-_LEAST = 1e-6
-"""It keeps the covariance positive definite in floating point."""
 
 
 class Ripple:
@@ -29,7 +27,7 @@ class Ripple:
         self._count = len(times)
 
     def covariance(self, weights: Floats) -> Floats:
-        return np.diag(np.full(self._count, weights[0] + _LEAST))
+        return np.diag(np.full(self._count, weights[0]))
 
     def gradient(self, weights: Floats, slope: Floats) -> Floats:
         """Turn a slope by each covariance into a slope by each weight's logarithm."""
@@ -53,7 +51,7 @@ class Noise:
     def covariance(self, weights: Floats) -> Floats:
         matrix = weights[2] * self._drift
         diagonal = np.einsum("ii->i", matrix)
-        diagonal += _LEAST + weights[0] + weights[1] * self._cold + weights[3:][self._cells].sum(axis=1)
+        diagonal += weights[0] + weights[1] * self._cold + weights[3:][self._cells].sum(axis=1)
         return matrix
 
     def gradient(self, weights: Floats, slope: Floats) -> Floats:

@@ -13,6 +13,10 @@ _SPREAD = 1.8
 _COMMON_SPREAD = 1.0
 """That of a factor on all the variables' own weights, which is how rugged the score is."""
 _STEP = 0.3
+_LOG_RANGE = np.log([1e-9, 1e3])
+"""Values that one part explains exactly would drive its weight up without end."""
+_JITTER = 1e-9
+"""This share on the diagonal keeps the covariance positive definite in floating point."""
 _OUTLYING = 6.0
 """A value's squared error may be this many times its variance. Beyond that, the variance is raised to match."""
 
@@ -53,6 +57,7 @@ class Fit:
         scored = total[: len(self._values), : len(self._values)]
         scored += self._disturbed
         np.einsum("ii->i", scored)[:] += self._excess
+        np.einsum("ii->i", total)[:] *= 1 + _JITTER
         return total
 
 
@@ -95,3 +100,4 @@ class Process:
         self._steps += 1
         self._squares = 0.9 * self._squares + 0.1 * gradient**2
         self._logs += _STEP * gradient / np.sqrt(self._squares / (1 - 0.9**self._steps) + 0.25)
+        self._logs.clip(*_LOG_RANGE, out=self._logs)
