@@ -95,6 +95,12 @@ def test_changes_that_help_as_a_set_are_kept(f, best):
         assert f(result.x) >= best
 
 
+def test_a_noisy_choice_in_the_winner_does_not_hide_the_real_changes():
+    options = {"x0": measuring.BASELINE, "method": ALL_ON, "max_evaluations": 200}
+    results = [measuring.run(["noise", "noisy choice"], 0.06, seed, **options) for seed in range(10)]
+    assert sum(list(result.x.values()) == [1] * 3 + [0] * 7 for result in results) >= 7
+
+
 def test_an_effect_is_that_in_the_answer_and_not_beside_a_change_that_went():
     f = noisy(lambda x: max(10 * x[0], 7 * x[1]) + 5 * x[2], 0.1)
     result = dsmga.maximize(f, 10, x0=[0] * 10, method=ALL_ON, max_evaluations=300, rng=0)

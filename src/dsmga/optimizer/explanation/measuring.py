@@ -68,7 +68,7 @@ class Measurer:
     def run(self, end: int) -> Step[None]:
         """Measure single flips, then pairs of the clear ones, and with what is left the single flips again."""
         context, around = self._context, self._around()
-        hinted, room = hints(context.archive, self.centre), max(0, end - context.spent)
+        hinted, room = hints(context.archive, self.centre).score, max(0, end - context.spent)
         order = sorted(around.variables.tolist(), key=lambda one: (one not in self._vetted, -hinted.item(one)))
         flips = [flip for flip in around.flips(order, MOST_FLIPS) if around.is_feasible(flip)]
         turns = np.array([self._least_turns(flip) for flip in flips])

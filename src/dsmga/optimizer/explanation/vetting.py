@@ -18,7 +18,7 @@ _MOST_EVALUATIONS = 2_000
 _JOINT_TURNS = 4
 _TURNS_AHEAD = 5
 """A turn takes so few changes that this many turns remain."""
-_MOST_HINT = 3.0
+_CLEAR_HINT, _MOST_HINT = 2.5, 3.0
 _LIKELY = 3.0
 """In standard errors, a change's hint and its fresh lead together."""
 
@@ -37,14 +37,15 @@ class Vetting:
 
     def __init__(self, context: Context, blocks: Blocks, winner: Genes, baseline: Genes) -> None:
         self._context, self._blocks, self._winner, self._baseline = context, blocks, winner, baseline
-        self._changes: list[int] = np.flatnonzero(winner != baseline).tolist()
         self._hints = hints(context.archive, winner)
         self.vetted: dict[int, Floats] = {}
         """For each change that was shown to help by itself, what undoing it lost in each turn."""
 
     def run(self, end: int, last_end: int) -> Step[Genes]:
         """Return the winner with fewer changes. Only to bring changes back may it go on from `end` to `last_end`."""
-        context, winner = self._context, self._winner
+        context = self._context
+        yield from self._calm(min(end, context.spent + 2 * _JOINT_TURNS))
+        winner = self._winner
         if len(self._changes) < 2:
             return winner
         joint_cost = max(2 * _JOINT_TURNS, min(2 * MOST_TURNS, (end - context.spent) // 5))
@@ -67,6 +68,18 @@ class Vetting:
             restored, step = max(likely, restored + step), max(2 * step, len(doubtful) // 4) if restored else 1
         return winner
 
+    @property
+    def _changes(self) -> list[int]:
+        return np.flatnonzero(self._winner != self._baseline).tolist()
+
+    def _calm(self, end: int) -> Step[None]:
+        """First undo the changes that seem to add only scatter. They win by luck, and blur every other comparison."""
+        score, scatter = self._hints
+        unruly = [variable for variable in self._changes if scatter[variable] > _CLEAR_HINT > score[variable]]
+        if 0 < len(unruly) < len(self._changes) and not (yield from self._loses(self._undone(unruly), end)):
+            self._winner = self._undone(unruly)
+            self._hints = hints(self._context.archive, self._winner, held=unruly)
+
     def _turns(self, end: int) -> Iterator[list[Genes]]:
         context, blocks = self._context, self._blocks
         patience = max(2, (end - context.spent) // (3 * len(self._changes)))
@@ -84,7 +97,7 @@ class Vetting:
         most, promise = bearable_risk(risks, share), {}
         for variable, genes, lead, risk in zip(self._changes, rows, leads, risks, strict=True):
             if risk > most and not (blocks.has_failed(genes) and blocks.tries(genes) > 1):
-                hint = self._hints.item(variable)
+                hint = self._hints.score.item(variable)
                 fresh = max(-_LIKELY, min(2 * _LIKELY, lead.strength)) if lead.samples else 0.0
                 promise[variable] = min(hint, _MOST_HINT + hint / 100) + fresh
         return dict(sorted(promise.items(), key=lambda item: -item[1]))
