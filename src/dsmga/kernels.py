@@ -59,7 +59,15 @@ class _ForgivingCache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile with Numba on first use, and keep the machine code on disk where that is possible."""
-    compiled: Any = numba.njit(nogil=True)(function)
+    return _cached(numba.njit(nogil=True)(function), function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """The same for a loop whose sums may be taken in any order, which lets it add many numbers at once."""
+    return _cached(numba.njit(nogil=True, fastmath={"reassoc", "contract"})(function), function)
+
+
+def _cached(compiled: Any, function: Function) -> Function:
     with suppress(RuntimeError, OSError):  # Neither the install nor the user's cache folder can be written.
         compiled._cache = _ForgivingCache(function)  # What `cache=True` does, with Numba's own class.
     return cast(Function, compiled)

@@ -59,7 +59,7 @@ def test_flat_terms_list_every_pair_of_each_term(seed):
 
 
 def test_a_model_without_terms_keeps_its_base():
-    search = solver.Solver(Polynomial(np.ones(3, np.uint8), 0.0), np.full(3, 2), np.random.default_rng(0), 0.0)
+    search = solver.Solver(flatten({}), np.ones(3, np.uint8), np.full(3, 2), np.random.default_rng(0), 0.0)
     assert finished(search.improve()).tolist() == [1, 1, 1] and search.proven
 
 
@@ -121,7 +121,7 @@ def test_annealing_and_merging_solve_a_spin_glass(monkeypatch):
     for scope in [*zip(range(144)), *glass.groups]:
         key = tuple(literal(variable, 1) for variable in scope)
         model.learn(key, glass(model.point(key)), Rounding(np.zeros(1)))
-    search = solver.Solver(model, np.full(144, 2), np.random.default_rng(0), tolerance=0.0)
+    search = solver.Solver(flatten(model.terms), model.base, np.full(144, 2), np.random.default_rng(0), tolerance=0.0)
     while not search.settled:
         finished(search.improve())
     assert glass(search.best) == glass.optimum and not search.proven

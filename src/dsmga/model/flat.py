@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dsmga.arrays import Flags, Floats, Ints
+from dsmga.arrays import Flags, Floats, Genes, Ints
 from dsmga.model.polynomial import Key
 
 
@@ -34,6 +34,12 @@ class FlatTerms(NamedTuple):
         later = self.starts()[1:][self.owners] - places - 1
         first = places.repeat(later)
         return first, np.arange(1, len(first) + 1) + (places + later - later.cumsum()).repeat(later)
+
+    def value(self, genes: Genes) -> float:
+        """Add up the terms whose literals all hold."""
+        holds = np.ones(len(self.coefficients), np.bool_)
+        holds[self.owners[genes[self.variables] != self.choices]] = False
+        return float(self.coefficients[holds].sum())
 
     def given(self, true: Flags, false: Flags) -> "FlatTerms":
         """Drop the literals that are known to be true, and the terms that have a false one or no other."""

@@ -21,7 +21,7 @@ def merge(terms: FlatTerms, points: Genes, rng: np.random.Generator) -> Generato
     first, second = terms.pairs()
     one, other = terms.variables[first], terms.variables[second]
     in_step = (donors[:, one] == donors[:, other]).all(axis=0)
-    clusters = _components(points.shape[1], one[in_step], other[in_step])
+    clusters = components(points.shape[1], one[in_step], other[in_step])
     # A cluster's choices count its distinct settings, in the order of the rows that first show them.
     is_new = donors == np.arange(len(points))[:, np.newaxis]
     settings, sizes = np.take_along_axis(is_new.cumsum(axis=0) - 1, donors, axis=0), is_new.sum(axis=0)
@@ -37,10 +37,10 @@ def merge(terms: FlatTerms, points: Genes, rng: np.random.Generator) -> Generato
     return points[(settings == chosen[clusters]).argmax(axis=0), np.arange(points.shape[1])]
 
 
-def _components(length: int, one: Ints, other: Ints) -> Ints:
+def components(length: int, one: Ints, other: Ints) -> Ints:
     """Label each variable with the lowest one that the links lead to. SciPy's takes longer to import than most runs.
 
-    >>> _components(5, np.array([3, 2]), np.array([4, 4])).tolist()
+    >>> components(5, np.array([3, 2]), np.array([4, 4])).tolist()
     [0, 1, 2, 2, 2]
     """
     labels = np.arange(length)

@@ -7,9 +7,8 @@ import numpy as np
 from dsmga.arrays import Genes, Ints
 from dsmga.model.annealing import Annealer
 from dsmga.model.elimination import eliminate, elimination_order
-from dsmga.model.flat import flatten
+from dsmga.model.flat import FlatTerms
 from dsmga.model.merging import merge
-from dsmga.model.polynomial import Polynomial
 
 _EXACT_CELLS = 1 << 28
 """The most table cells that an exact solution may take, over all variables."""
@@ -32,17 +31,15 @@ _TABU_UP_TO = 300
 
 
 class Solver:
-    """Improves `best` one round at a time, with ever longer rounds, for one version of a model."""
+    """Improves `best` one round at a time, with ever longer rounds."""
 
-    def __init__(self, model: Polynomial, sizes: Ints, rng: np.random.Generator, tolerance: float) -> None:
-        self.version = model.version
-        self.best = model.base
+    def __init__(self, terms: FlatTerms, start: Genes, sizes: Ints, rng: np.random.Generator, tolerance: float) -> None:
+        self.terms, self.best = terms, start
         self.proven = False
         self.rounds = 0
         self.agreeing = 0
         """How many independent runs came to the best value."""
-        self._model, self._sizes, self._rng, self._tolerance = model, sizes, rng, tolerance
-        self._terms = flatten(model.terms)
+        self._sizes, self._rng, self._tolerance = sizes, rng, tolerance
         self._annealer: Annealer | None = None
         self.work = 0
         """Inner steps so far."""
@@ -60,14 +57,14 @@ class Solver:
 
     def improve(self) -> Generator[None, None, Genes]:
         """Run one round and return `best`. Yields about once a second at the least."""
-        terms = self._terms
+        terms = self.terms
         if self._annealer is None:
             cells = min(_WIDEST_TABLE, _EXACT_CELLS // len(self._sizes))
             if (order := elimination_order(terms, self._sizes, cells, self._rng, complete=True)) is not None:
                 self.best = yield from eliminate(terms, self._sizes, self.best, order)
                 self.proven = True
                 return self.best
-            self._annealer = Annealer(terms, self._sizes, self._model.base, self._rng)
+            self._annealer = Annealer(terms, self._sizes, self.best, self._rng)
 
         sweeps = min(int(self._sweeps), _LONGEST_RUN // self._annealer.sweep_work + _FEWEST_SWEEPS)
         self._sweeps = min(_GROWTH * self._sweeps, _MOST_SWEEPS)
@@ -82,11 +79,11 @@ class Solver:
         if len(self._runs) == _RUNS_MERGED:
             self._runs, self._champions = [], [merged, *self._champions[: _RUNS_MERGED - 2]]
             merged = yield from self._merge([self.best, *self._champions])
-        if self._model.predict(merged) > self._model.predict(self.best) + self._tolerance:
+        if self.terms.value(merged) > self.terms.value(self.best) + self._tolerance:
             self.best, self.agreeing, self._improved_at = merged, 0, self.rounds
-        self.agreeing += self._model.predict(rival) >= self._model.predict(self.best) - self._tolerance
+        self.agreeing += self.terms.value(rival) >= self.terms.value(self.best) - self._tolerance
         return self.best
 
     def _merge(self, points: list[Genes]) -> Generator[None, None, Genes]:
-        ranked = np.array(sorted(points, key=self._model.predict, reverse=True))
-        return (yield from merge(self._terms, ranked, self._rng)) if len(points) > 1 else points[0]
+        ranked = np.array(sorted(points, key=self.terms.value, reverse=True))
+        return (yield from merge(self.terms, ranked, self._rng)) if len(points) > 1 else points[0]

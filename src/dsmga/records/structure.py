@@ -34,6 +34,7 @@ class StructureRecord:
     description_length: float | None = None
     evidence: tuple[Evidence, ...] = ()
     estimated: tuple[tuple[int, int], ...] = ()
+    term_errors: tuple[float, ...] = ()
 
     @cached_property
     def matrix(self) -> Floats:

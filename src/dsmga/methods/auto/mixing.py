@@ -1,15 +1,21 @@
-"""The last stage: rounds of the pyramid, helped by the partial model and the knapsack search."""
+"""Rounds of the pyramid: with the knapsack search beside it, or under noise on averaged scores."""
+
+import math
 
 import numpy as np
 
+from dsmga.archive import FAILED
+from dsmga.arrays import Genes, Scores
 from dsmga.methods.base import Context
 from dsmga.methods.knapsack.search import KnapsackSearch
 from dsmga.methods.pyramid import PyramidSearch
-from dsmga.methods.sparse.modelling import Modelling
-from dsmga.methods.steps import Step
+from dsmga.methods.repeats import finite_samples, top_up
+from dsmga.methods.steps import Job, Step
 
-_SOLVING_PER_EVALUATION = 10_000
-"""Inner steps that a settled solver earns with each evaluation of this stage: about as long as the pyramid takes."""
+_CLEAR = 4.0
+"""Averaging aims to make a typical single change so many standard errors."""
+_EVALUATIONS_PER_FLIP = 50
+"""It may take two scores after this many, three after four times as many, and so on."""
 
 
 class Mixing:
@@ -19,34 +25,40 @@ class Mixing:
         self._knapsack = KnapsackSearch(context, rng)
         self.spent = 0
         self.is_running = False
-        self._proposed_version = self._solving = 0
+        self._times = 1
 
-    def run_round(self, modelling: Modelling, *, proposes: bool) -> Step[None]:
-        """Start from the best so far, and later from the model's best point if that is new, or else from anywhere."""
-        archive, learner, start = self._context.archive, modelling.learner, None
-        if proposes and learner.model.version > self._proposed_version and learner.probe.tests and not learner.hopeless:
-            self._proposed_version = learner.model.version
-            start = yield from modelling.propose()
-            yield start
-        elif proposes and modelling.finished:
-            yield from self._solve_on(modelling)
-        if not self.spent:
-            start = archive.best_row()
+    @property
+    def best(self) -> Genes:
+        return self.pyramid.latest if self._context.noise else self._context.archive.best_row()
+
+    def run_round(self, start: Genes | None) -> Step[None]:
+        """Climb from `start`, or else from anywhere, and mix the result."""
+        archive = self._context.archive
         before, record = len(archive), archive.best_score
-        yield from self._knapsack.take_turn(self.pyramid.climb)
-        if archive.best_score > record:
-            self.pyramid.add(archive.best_row(), archive.best_score)
-        self.is_running = True
-        yield from self.pyramid.iterate(start)
-        self.is_running = False
+        if self._context.noise:
+            self._times = self._scores_per_candidate()
+            yield from Job(self.pyramid.iterate(start), via=self._averaged).run()
+        else:
+            yield from self._knapsack.take_turn(self.pyramid.climb)
+            if archive.best_score > record:
+                self.pyramid.add(archive.best_row(), archive.best_score)
+            self.is_running = True
+            yield from self.pyramid.iterate(start)
+            self.is_running = False
         self.spent += max(1, len(archive) - before)
-        if modelling.finished and archive.best_score > record:
-            yield from modelling.challenge(archive.best_row())
 
-    def _solve_on(self, modelling: Modelling) -> Step[None]:
-        """Annealing may have settled below the model's maximum, and more of it costs no evaluations."""
-        solver = modelling.solver
-        while solver is not None and not solver.proven and self._solving < _SOLVING_PER_EVALUATION * self.spent:
-            before = solver.work
-            yield (yield from solver.improve())
-            self._solving += solver.work - before
+    def _scores_per_candidate(self) -> int:
+        """Average enough to see a typical change, but never so much that the pyramid cannot grow."""
+        context, scores = self._context, self._context.archive.scores
+        flips = max(1, int((context.sizes - 1).sum()))
+        low, high = np.quantile(scores[scores > FAILED], [0.16, 0.84], method="lower").tolist()
+        change = max(high / 2 - low / 2, context.noise) / math.sqrt(flips)
+        affordable = 1 + int(math.sqrt(len(scores) / (_EVALUATIONS_PER_FLIP * flips)))
+        return min(math.ceil((_CLEAR * context.noise / change) ** 2), affordable)
+
+    def _averaged(self, batch: Genes) -> Step[Scores | float]:
+        archive, rows = self._context.archive, np.atleast_2d(batch)
+        yield from top_up(archive, list(rows[(yield rows) > FAILED]), self._times)
+        samples = [finite_samples(archive, genes) for genes in rows]
+        medians = np.array([np.median(found) if len(found) > 1 else found[0] if len(found) else FAILED for found in samples])
+        return medians if batch.ndim == 2 else medians.item()

@@ -1,4 +1,4 @@
-"""When the sparse model is worth its cost. `flips` is the number of single changes possible: n, for bits."""
+"""When a model is worth its cost. `flips` is the number of single changes possible: n, for bits."""
 
 _CHEAP, _CHEAP_PER_FLIP = 2_000, 100
 """A model that costs up to either of these runs at once."""
@@ -10,6 +10,10 @@ _OVERDRAFT = 1.5
 """Forecasts are rough, so a model goes on unless it needs this many times what the budget has left."""
 _MOST_RESERVE = 0.1
 """One climb is kept in reserve for the model's optimum, but at most this share of the budget."""
+_FIT_ALONE, _FIT_OUTWEIGHED = 60, 200
+"""Evaluations per flip from which the pyramid gets a share beside the fit, and from which that is about half."""
+_CLIMB_FROM, _CLIMB_FROM_PER_FLIP = 400, 6
+_RESERVE_PER_FLIP, _MOST_RESERVE_AFTER_FIT = 5, 0.25
 
 
 def fits_budget(forecast: float, flips: int, budget: int | None, spent: int) -> bool:
@@ -25,3 +29,22 @@ def mixing_owed(forecast: float, paid: int, flips: int) -> float:
     if cost <= max(_CHEAP, _CHEAP_PER_FLIP * flips):
         return 0.0
     return cost if cost > max(_DEAR, _DEAR_PER_FLIP * flips, flips**2) else _HEAD_START * cost
+
+
+def mixing_owed_by_fit(paid: int, flips: int, is_decided: bool) -> float:
+    """Return the evaluations that the pyramid must have had before the sparse fit, which has had `paid`, goes on.
+
+    A fit explains next to nothing until its terms fall into place, so it first has a while to itself.
+    """
+    rows = paid / flips
+    return paid if is_decided else max(0.0, rows - _FIT_ALONE) * rows / _FIT_OUTWEIGHED * flips
+
+
+def reserve_after_fit(budget: int, flips: int) -> float:
+    """Return the evaluations that are kept back, to improve on the optimum of the last fit."""
+    return min(_RESERVE_PER_FLIP * flips, _MOST_RESERVE_AFTER_FIT * budget)
+
+
+def affords_climb(flips: int, budget: int | None, spent: int) -> bool:
+    """Under noise a climb and a survey need many repeats. A short run learns more from giving those to the fit."""
+    return budget is None or budget - spent >= _CLIMB_FROM_PER_FLIP * flips + _CLIMB_FROM

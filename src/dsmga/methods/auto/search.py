@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from dsmga.methods.auto.rules import fits_budget, mixing_owed
+from dsmga.arrays import Genes
+from dsmga.methods.auto.rules import affords_climb, fits_budget, mixing_owed
 from dsmga.methods.base import Context, Method, Search
 from dsmga.methods.chunking.search import Chunking
-from dsmga.methods.climbing import first_climb, greedy_pass
+from dsmga.methods.climbing import Climb, first_climb, greedy_pass
 from dsmga.methods.sparse.findings import model_structure
 from dsmga.methods.sparse.modelling import Modelling
 from dsmga.methods.sparse.validation import Validation
@@ -19,6 +20,7 @@ from dsmga.methods.steps import Step
 from dsmga.structure import Structure
 
 if TYPE_CHECKING:
+    from dsmga.methods.auto.imperfect import Imperfect
     from dsmga.methods.auto.mixing import Mixing
 
 _HIERARCHY_ORDER = 6
@@ -29,73 +31,72 @@ _MIXING_BEFORE_CHUNKING = 30
 
 @dataclass(frozen=True)
 class Auto(Method):
-    """A surrogate, a climb, an exact sparse model, chunking and a mixing pyramid, chosen from the scores alone."""
+    """A surrogate, a climb, chunking, a sparse model, exact or fitted, and a pyramid, chosen from the scores alone."""
 
     name: ClassVar[str] = "auto"
     starts_unscored: ClassVar[bool] = True
 
     def start(self, context: Context, rng: np.random.Generator) -> Search:
-        return _search(context, rng, discovery=False)
+        return AutoSearch(context, rng, discovery=False)
 
     def start_discovery(self, context: Context, rng: np.random.Generator) -> Search:
-        return _search(context, rng, discovery=True)
-
-
-def _search(context: Context, rng: np.random.Generator, discovery: bool) -> Search:
-    if not context.noise:
-        return AutoSearch(context, rng, discovery)
-    from dsmga.methods.noisy.search import NoisySearch
-
-    return NoisySearch(context, rng)
+        return AutoSearch(context, rng, discovery=True)
 
 
 class AutoSearch(Search):
     def __init__(self, context: Context, rng: np.random.Generator, discovery: bool) -> None:
         super().__init__(context, rng)
-        self._discovery, self._flips = discovery, int((context.sizes - 1).sum())
+        self._solves, self._flips = not discovery, int((context.sizes - 1).sum())
         self._surrogate: Search | None = None
         self._chunking = Chunking(context, rng)
         self._modelling: Modelling | None = None
         self._validation: Validation | None = None
         self._mixing: Mixing | None = None
+        self._imperfect: Imperfect | None = None
+
+    @property
+    def favourite(self) -> Genes | None:
+        return self._imperfect.favourite if self._imperfect else next(iter(self._favourites()), None)
 
     def run(self) -> Step[str]:
-        context, rng, chunking, solves = self.context, self.rng, self._chunking, not self._discovery
-        if solves and context.budget is not None:
+        context, chunking, given = self.context, self._chunking, self.context.structure or self.context.blank
+        if self._solves and context.budget is not None:
             yield from self._run_surrogate()
-        top = yield from first_climb(context, rng)
-        given = context.structure or context.blank
-        yield from chunking.follow(top, given)
-        modelling = Modelling(context, top, rng, given.groups, solves)
-        yield from chunking.run_if_advised(top, modelling)
-        if chunking.levels and not given.groups:
-            modelling = Modelling(context, top, rng, chunking.levels[0], solves)
-        self._modelling, may_survey = modelling, True
-        validation = self._validation = Validation(context, rng, modelling)
-        while True:
-            # A hierarchy has terms far too large for the model.
-            while not chunking.verdict and (yield from modelling.advance(self._worth_paying)):
-                if may_survey and any(modelling.learner.model.orders[_HIERARCHY_ORDER:]):
-                    may_survey = False
-                    yield from chunking.run_if_advised(top, modelling)
-            if modelling.finished and not validation.passed:
-                yield from validation.run()
-                continue
-            verdict = validation.verdict() or chunking.verdict or (self._mixing and self._mixing.pyramid.converged())
-            if verdict and (self._discovery or context.until_converged):
+        ends = []
+        if not context.noise or affords_climb(self._flips, context.budget, context.spent):
+            top = yield from first_climb(context, self.rng)
+            yield from chunking.follow(top, given)
+            if context.noise:
+                yield from chunking.run_if_advised(top)
+            elif verdict := (yield from self._run_exact(top, given)):
                 return verdict
-            mixing = self._mixing or self._start_mixing()
-            yield from mixing.run_round(modelling, proposes=solves)
-            if not (modelling.finished or chunking.was_tried) and mixing.spent > _MIXING_BEFORE_CHUNKING * self._flips:
-                yield from chunking.run((yield from greedy_pass(context.archive.best_row(), context, rng)))
+            ends = [top.genes]
+        if chunking.verdict and context.until_converged:
+            return chunking.verdict
+
+        from dsmga.methods.auto.imperfect import Imperfect
+
+        known = [*self._favourites(), *ends] if context.noise else []
+        groups = chunking.levels[0] if chunking.levels else given.groups
+        mixing = self._mixing or self._start_mixing()
+        imperfect = self._imperfect = Imperfect(context, self.rng, mixing, groups, known or [context.archive.best_row()])
+        while not (context.until_converged and (verdict := imperfect.verdict(solves=self._solves))):
+            yield from imperfect.advance(solves=self._solves)
+        return verdict
 
     def spare(self) -> Step[None] | None:
-        return self._mixing.pyramid.spare() if self._mixing and self._mixing.is_running else None
+        if self._mixing and self._mixing.is_running:
+            return self._mixing.pyramid.spare()
+        return self._imperfect and self._imperfect.spare()
 
     def structure(self) -> Structure:
         """Return the findings of the stage with the best evidence."""
-        context, modelling, levels = self.context, self._modelling, self._chunking.levels
-        if modelling and not self._chunking.verdict:
+        context, modelling, imperfect, levels = self.context, self._modelling, self._imperfect, self._chunking.levels
+        if imperfect and len(levels) < 2 and (not levels or imperfect.is_complete):
+            fitted = imperfect.structure(imperfect.favourite if context.noise else context.archive.best_row())
+            if context.noise or fitted.groups or imperfect.is_complete:
+                return fitted
+        if modelling and not self._chunking.verdict and not imperfect and not modelling.learner.is_inexact:
             unrivalled = modelling.learner.probe.tests and not levels and not self._mixed
             if unrivalled or modelling.predicts or (modelling.learner.finished_sweeps and len(levels) < 2):
                 validated = self._validation is not None and self._validation.passed
@@ -103,12 +104,53 @@ class AutoSearch(Search):
         source = self._chunking.hierarchy if levels else self._mixing.pyramid if self._mixing else self._surrogate
         return source.structure() if source else context.blank
 
+    def _run_exact(self, top: Climb, given: Structure) -> Step[str | None]:
+        """Take the scores for exact. Return the verdict, or None once they prove not to be."""
+        context, rng, chunking = self.context, self.rng, self._chunking
+        modelling = Modelling(context, top, rng, given.groups, self._solves)
+        yield from chunking.run_if_advised(top, modelling)
+        if chunking.levels and not given.groups:
+            modelling = Modelling(context, top, rng, chunking.levels[0], self._solves)
+        self._modelling, may_survey = modelling, True
+        validation = self._validation = Validation(context, rng, modelling)
+        while True:
+            # A hierarchy has terms far too large for the model.
+            while not chunking.verdict and (yield from modelling.advance(self._worth_paying)):
+                if modelling.learner.is_inexact:
+                    modelling.pause()
+                    return None
+                if may_survey and any(modelling.learner.model.orders[_HIERARCHY_ORDER:]):
+                    may_survey = False
+                    yield from chunking.run_if_advised(top, modelling)
+            if modelling.finished and not validation.passed:
+                yield from validation.run()
+                continue
+            verdict = validation.verdict() or chunking.verdict or (self._mixing and self._mixing.pyramid.converged())
+            if verdict and context.until_converged:
+                return verdict
+            yield from self._mix_beside(modelling, self._mixing or self._start_mixing())
+            if not (modelling.finished or chunking.was_tried) and self._mixed > _MIXING_BEFORE_CHUNKING * self._flips:
+                yield from chunking.run((yield from greedy_pass(context.archive.best_row(), context, rng)))
+
+    def _mix_beside(self, modelling: Modelling, mixing: "Mixing") -> Step[None]:
+        """Start from the best so far, and later from the model's best point if that is new, or else from anywhere."""
+        archive = self.context.archive
+        start = (yield from modelling.suggest(mixing.spent)) if self._solves else None
+        record = archive.best_score
+        yield from mixing.run_round(start if mixing.spent else archive.best_row())
+        if modelling.finished and archive.best_score > record:
+            yield from modelling.challenge(archive.best_row())
+
+    def _favourites(self) -> list[Genes]:
+        found = self._chunking.favourite, self._surrogate and self._surrogate.favourite
+        return [genes for genes in found if genes is not None]
+
     @property
     def _mixed(self) -> int:
         return self._mixing.spent if self._mixing else 0
 
     def _worth_paying(self, forecast: float, paid: int) -> bool:
-        budget = None if self._discovery else self.context.budget
+        budget = self.context.budget if self._solves else None
         fits = fits_budget(forecast, self._flips, budget, len(self.context.archive))
         return fits and self._mixed >= mixing_owed(forecast, paid, self._flips)
 

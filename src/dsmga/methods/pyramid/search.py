@@ -58,6 +58,8 @@ class PyramidSearch(Search):
         self._tops: list[Genes] = []
         """The ends of climbs from random starts: the only samples that are independent of each other."""
         self._elite = Solution(np.zeros(len(context.sizes), np.uint8), FAILED)
+        self.latest = self._elite.genes
+        """Where the latest climb with mixing ended. Under noise, the elite may only have been lucky."""
         self._climber = Climber(context, rng, in_groups=True)
         self._polisher = Polisher(context, rng, self._climber)
         self._record, self._quiet = FAILED, 0
@@ -132,6 +134,7 @@ class PyramidSearch(Search):
             if height and FAILED < solution.score < elite.score:  # DSMGA-II's back mixing, into the best alone.
                 yield from level.mix(Ascent(context, elite), solution.genes[None], self._extra)
         elite.offer(solution.genes, solution.score)
+        self.latest = solution.genes
 
     def _store(self, solution: Solution, height: int) -> None:
         key = self.context.archive.key(solution.genes)

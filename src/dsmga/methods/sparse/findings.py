@@ -54,7 +54,7 @@ def model_structure(modelling: Modelling, validated: bool, blank: Structure, bes
         groups=groups,
         levels=(groups,) if groups and separate else (),
         irrelevant=tuple(sorted(set(range(len(sizes))).difference(variables))) if swept else (),
-        links=_links(flat, len(sizes)),
+        links=links_of(flat, len(sizes)),
         schemata=schemata,
         terms=terms,
         base=tuple(model.base.tolist()),
@@ -62,7 +62,7 @@ def model_structure(modelling: Modelling, validated: bool, blank: Structure, bes
     )
 
 
-def _links(terms: FlatTerms, length: int) -> tuple[Link, ...]:
+def links_of(terms: FlatTerms, length: int) -> tuple[Link, ...]:
     """Weigh each pair by the largest term that holds it."""
     first, second = terms.pairs()
     pairs, which = np.unique(terms.variables[first] * length + terms.variables[second], return_inverse=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, product
 from operator import sub
+from statistics import median
 
 import numpy as np
 
@@ -41,6 +42,12 @@ _FIRST_TESTS, _FIRST_TERMS = 10, 2
 """Added to the counts, so that a term is priced at 5 evaluations before any is found."""
 _EARLY = 3
 """Until so many tests per single change, a forecast rests on few terms, and is cut down since waiting costs little."""
+_TELLING_TERMS = 30
+"""Interactions that must have been found before the score is called inexact."""
+_FEWEST_TO_FIT, _FEWEST_IF_DENSE = 12, 32
+"""With fewer variables, all terms or else all pairs cost less to measure than a fit would."""
+_DENSE, _FEWEST_LINKED, _SLIGHT = 0.5, 8, 0.25
+"""Pairs are a ripple if this share of those among at least so many variables interact, by this share of one change."""
 
 
 class Learner:
@@ -84,6 +91,20 @@ class Learner:
             or self.probe.failures > _BAD_LUCK + _MOST_FAILED * self.probe.tests
             or self._unexplained > _BAD_LUCK + self.probe.failures + _MOST_UNEXPLAINED * len(self.model.terms)
         )
+
+    @property
+    def is_inexact(self) -> bool:
+        """Whether the score seems to be sparse only nearly: rippled, warped, or with a little between every pair."""
+        model, length = self.model, len(self._movable)
+        interactions = len(model.terms) - model.orders[1]
+        if length < _FEWEST_TO_FIT or interactions < _TELLING_TERMS or self.streak:
+            return False
+        if not self.probe.has_predicted:
+            return True
+        if model.orders[2] < _DENSE * math.comb(max(model.graph.linked, _FEWEST_LINKED), 2) or length < _FEWEST_IF_DENSE:
+            return False
+        pairs, singles = ([abs(size) for key, size in model.terms.items() if len(key) == order] for order in (2, 1))
+        return bool(singles) and median(pairs) < _SLIGHT * median(singles)
 
     def forecast(self) -> float:
         """Estimate the evaluations still needed, from the terms among the variables passed so far."""

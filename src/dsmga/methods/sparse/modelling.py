@@ -10,6 +10,7 @@ from dsmga.methods.climbing import Climb
 from dsmga.methods.sparse.learner import Learner
 from dsmga.methods.steps import Job, Step
 from dsmga.model.checking import FRESH_POINTS
+from dsmga.model.flat import flatten
 from dsmga.model.solver import Solver
 
 _BEFORE_SOLVING = 12
@@ -24,6 +25,8 @@ _STRETCH = 32
 """The fewest evaluations between two looks at that forecast."""
 _STRETCH_SHARE = 1 / 16
 """Later on, a stretch is this share of the evaluations so far."""
+_SOLVING_PER_EVALUATION = 10_000
+"""Inner steps that a settled solver earns with each evaluation of the pyramid: about as long as that takes."""
 
 
 class Modelling:
@@ -36,6 +39,7 @@ class Modelling:
         self.learner = Learner(context, top, rng)
         self._rng, self._solves = rng, solves
         self.solver: Solver | None = None
+        self._solved_version, self._suggested_version, self._solving = -1, 0, 0
         self._spread = int(min(np.mean(np.maximum(sizes - 1, 1)) ** 2, _MOST_SPREAD))
         self._job = Job(self._run(groups))
 
@@ -76,11 +80,28 @@ class Modelling:
         if not self.predicts:
             self._job = Job(self._run(()))
 
-    def propose(self) -> Step[Genes]:
+    def suggest(self, mixed: int) -> Step[Genes | None]:
+        """Score and return the model's best point, if the model has changed. `mixed` evaluations have gone elsewhere.
+
+        Annealing may have settled below a finished model's maximum, and more of it costs no evaluations.
+        """
+        learner, solver = self.learner, self.solver
+        if learner.model.version > self._suggested_version and learner.probe.tests and not learner.hopeless:
+            self._suggested_version = learner.model.version
+            yield (best := (yield from self._propose()))
+            return best
+        while self.finished and solver and not solver.proven and self._solving < _SOLVING_PER_EVALUATION * mixed:
+            before = solver.work
+            yield (yield from solver.improve())
+            self._solving += solver.work - before
+        return None
+
+    def _propose(self) -> Step[Genes]:
         """Give the solver one more round on the model as it is, and return its best point."""
-        learner = self.learner
-        if self.solver is None or self.solver.version != learner.model.version:
-            self.solver = Solver(learner.model, learner.sizes, self._rng, learner.probe.tolerance(0))
+        learner, model = self.learner, self.learner.model
+        if self.solver is None or self._solved_version != model.version:
+            self.solver = Solver(flatten(model.terms), model.base, learner.sizes, self._rng, learner.probe.tolerance(0))
+            self._solved_version = model.version
         return self.solver.improve()
 
     def _run(self, groups: Sequence[Group]) -> Step[None]:
@@ -90,8 +111,8 @@ class Modelling:
             # A few more at a time, so that a new term is soon put to use.
             yield from learner.learn(min(learner.streak + _BEFORE_SOLVING * self._spread, many))
             while self._solves and self.predicts and not self._settled():
-                yield from learner.check((yield from self.propose()))
+                yield from learner.check((yield from self._propose()))
 
     def _settled(self) -> bool:
         solver = self.solver
-        return solver is not None and solver.version == self.learner.model.version and solver.settled
+        return solver is not None and self._solved_version == self.learner.model.version and solver.settled

@@ -8,7 +8,7 @@ import numpy as np
 
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.steps import Step
-from dsmga.model.polynomial import Key, Polynomial, literal, mixed
+from dsmga.model.polynomial import Key, Polynomial, key_of, literal, mixed
 from dsmga.rounding import Rounding
 
 _COMPANIONS = 8
@@ -38,13 +38,17 @@ class Probe:
         ]
         self.tests = 0
         self.failures = 0
+        self.has_predicted = False
+        """Whether the model was ever exactly right about several changes that it had not been told."""
 
     def test(self, variables: Ints, source: Genes) -> Step[Test]:
         """Score the base point with `variables` taken from `source`."""
         model = self.model
         genes = mixed(model.base, source, variables)
         score = self._count((yield genes))
-        return Test(variables, genes, score, model.error(genes, score, len(variables), self.rounding), model.version)
+        error = model.error(genes, score, len(variables), self.rounding)
+        self.has_predicted = self.has_predicted or (not error and len(variables) > 1 and key_of(variables.tolist(), genes) not in model.measured)
+        return Test(variables, genes, score, error, model.version)
 
     def is_wrong(self, test: Test) -> bool:
         """Whether the model, as it is now, fails to predict a test."""
@@ -78,6 +82,7 @@ class Probe:
         if not math.isfinite(score) and not math.isfinite(score := (yield from self._score_in_company(key))):
             return None
         version, error = model.version, model.error(genes, score, len(key), self.rounding, alone=True)
+        self.has_predicted |= not error and len(key) > 1 and key not in model.measured
         for part in combinations(key, len(key) - 1) if error and len(key) > 1 else ():
             if part in model.measured:
                 continue

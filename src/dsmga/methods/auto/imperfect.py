@@ -1,0 +1,104 @@
+"""The last stage for scores that are noisy or not exactly sparse: the sparse fit, and the pyramid where that fails."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from dsmga.arrays import Genes, Group
+from dsmga.methods.auto.mixing import Mixing
+from dsmga.methods.auto.rules import mixing_owed_by_fit, reserve_after_fit
+from dsmga.methods.base import Context
+from dsmga.methods.comparing import Risk, comparer_for
+from dsmga.methods.fitted.findings import fitted_structure
+from dsmga.methods.fitted.fitting import MOST_FLIPS, Fitting
+from dsmga.methods.steps import Step
+from dsmga.structure import Structure
+
+_BENEFIT_OF_THE_DOUBT = 2.0
+"""Deviations of the noise by which another candidate must beat the optimum of a trusted fit."""
+_LEAST_PER_FLIP, _GROWTH_TO_CONVERGE = 500, 3
+"""Without a fit to go by, a run ends after so many evaluations, and so many times those before its last gain."""
+
+
+class Imperfect:
+    """`known` are the best candidates of the stages before, the likeliest first."""
+
+    def __init__(
+        self, context: Context, rng: np.random.Generator, mixing: Mixing, groups: Sequence[Group], known: Iterable[Genes]
+    ) -> None:
+        self._context, self._mixing, self._flips = context, mixing, int((context.sizes - 1).sum())
+        self.favourite, *self._challengers = known
+        self.fitting = Fitting(context, rng, groups, self.favourite) if 0 < self._flips <= MOST_FLIPS else None
+        self._comparer = comparer_for(context)
+        self._holder: Genes | None = None
+        """The optimum of the fit, while that is the favourite."""
+        self._mixed_from: Genes | None = None
+        self._mixed_before, self._improved_at = mixing.spent, 0
+        self._is_fitting = False
+
+    @property
+    def is_complete(self) -> bool:
+        return self.fitting is not None and self.fitting.is_complete
+
+    def advance(self, *, solves: bool) -> Step[None]:
+        """Run one stage of the fit or one round of the pyramid, and let its best challenge the favourite."""
+        fitting, mixing = self.fitting, self._mixing
+        while self._challengers:
+            yield from self._challenge(self._challengers.pop())
+        if fitting and (room := self._room(fitting, solves)) > 0:
+            before, self._is_fitting = fitting.best, True
+            yield from fitting.advance(room, solves=solves)
+            self._is_fitting = False
+            if fitting.best is not None and (fitting.best is not before or self._holder is None and fitting.is_decided):
+                yield from self._challenge(fitting.best)
+            return
+        start = fitting.best if fitting and fitting.best is not self._mixed_from else None
+        self._mixed_from = fitting and fitting.best
+        yield from mixing.run_round(start if start is not None or mixing.spent else self.favourite)
+        yield from self._challenge(mixing.best)
+
+    def verdict(self, *, solves: bool) -> str | None:
+        fitting, context = self.fitting, self._context
+        if fitting and (fitting.is_decided and self._holder is not None if solves else fitting.is_complete):
+            return fitting.verdict()
+        if not context.noise:
+            return self._mixing.pyramid.converged()
+        if context.spent < max(_LEAST_PER_FLIP * self._flips, _GROWTH_TO_CONVERGE * self._improved_at):
+            return None
+        return (
+            f"Converged: nothing beat the best by more than the noise after evaluation {self._improved_at:,} "
+            f"of {len(context.archive):,}. That is evidence of an optimum, not proof."
+        )
+
+    def spare(self) -> Step[None] | None:
+        return self.fitting.sample.draw(1) if self.fitting and self._is_fitting else None
+
+    def structure(self, best: Genes) -> Structure:
+        fitting, blank = self.fitting, self._context.blank
+        return fitted_structure(fitting, blank, best) if fitting and len(fitting.fit) else blank
+
+    def _room(self, fitting: Fitting, solves: bool) -> float:
+        """Return the evaluations that the fit may have before the pyramid's next turn."""
+        context, paid = self._context, fitting.sample.spent
+        mixed, budget = self._mixing.spent - self._mixed_before, context.budget
+        if fitting.is_full or mixed < mixing_owed_by_fit(paid, self._flips, fitting.is_decided):
+            return 0
+        if budget is None or context.spent >= budget or not solves:  # A run may outlast its planned budget.
+            return math.inf
+        return budget - context.spent - reserve_after_fit(budget, self._flips)
+
+    def _challenge(self, rival: Genes) -> Step[None]:
+        context, fitting = self._context, self.fitting
+        is_fitted = fitting is not None and fitting.is_trusted and rival is fitting.best
+        if not (is_fitted and self._holder is not None):
+            gain = yield from self._comparer.gain(self.favourite, rival, Risk.LOW)
+            margin = _BENEFIT_OF_THE_DOUBT * (context.noise or self._ripple())
+            if not gain >= (-margin if is_fitted else margin if self._holder is not None else math.ulp(0)):
+                return
+            self._improved_at = len(context.archive) if gain > margin else self._improved_at
+        self.favourite, self._holder = rival, rival if is_fitted else None
+
+    def _ripple(self) -> float:
+        fitting = self.fitting
+        return 3 * fitting.fit.unexplained * fitting.fit.unit if fitting and fitting.is_trusted else 0.0

@@ -1,1 +1,0 @@
-"""The search of the default method under noise."""
