@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, product
 from operator import sub
-from statistics import median
 
 import numpy as np
 
@@ -44,10 +43,10 @@ _EARLY = 3
 """Until so many tests per single change, a forecast rests on few terms, and is cut down since waiting costs little."""
 _TELLING_TERMS = 30
 """Interactions that must have been found before the score is called inexact."""
-_FEWEST_TO_FIT, _FEWEST_IF_DENSE = 12, 32
-"""With fewer variables, all terms or else all pairs cost less to measure than a fit would."""
-_DENSE, _FEWEST_LINKED, _SLIGHT = 0.5, 8, 0.25
-"""Pairs are a ripple if this share of those among at least so many variables interact, by this share of one change."""
+_FEWEST_TO_FIT = 12
+"""With fewer variables, all terms cost less to measure than a fit would."""
+_MANY_PER_FLIP, _SLIGHT_SHARE, _SLIGHT = 20, 0.5, 0.15
+"""Interactions are a ripple if so many are forecast, and this share is below this share of a single change."""
 
 
 class Learner:
@@ -101,21 +100,22 @@ class Learner:
             return False
         if not self.probe.has_predicted:
             return True
-        if model.orders[2] < _DENSE * math.comb(max(model.graph.linked, _FEWEST_LINKED), 2) or length < _FEWEST_IF_DENSE:
+        if self._missing_terms() < _MANY_PER_FLIP * self._singles.total:
             return False
-        pairs, singles = ([abs(size) for key, size in model.terms.items() if len(key) == order] for order in (2, 1))
-        return bool(singles) and median(pairs) < _SLIGHT * median(singles)
+        sizes = [[abs(size) for key, size in model.terms.items() if (len(key) > 1) == joint] for joint in (False, True)]
+        return bool(sizes[0]) and float(np.quantile(sizes[1], _SLIGHT_SHARE)) < _SLIGHT * float(np.mean(sizes[0]))
 
     def forecast(self) -> float:
         """Estimate the evaluations still needed, from the terms among the variables passed so far."""
         if not self._sweeps:
             return self._singles.missing
-        missing = forecast_terms(
-            list(map(sub, self.model.orders, self._given)), int(np.count_nonzero(self._reached)), len(self._movable)
-        )
         price = (self.probe.tests - self._singles.measured + _FIRST_TESTS) / (sum(self.model.orders[2:]) + _FIRST_TERMS)
         earliness = _EARLY * self._singles.total / max(self.probe.tests, 1)
-        return self._singles.missing + missing * price / (1 + earliness**2)
+        return self._singles.missing + self._missing_terms() * price / (1 + earliness**2)
+
+    def _missing_terms(self) -> float:
+        found = list(map(sub, self.model.orders, self._given))
+        return forecast_terms(found, int(np.count_nonzero(self._reached)), len(self._movable))
 
     def measure_groups(self, groups: Sequence[Group]) -> Step[None]:
         """Measure every term within groups that are believed in, and drop the belief once it does not pay."""
