@@ -50,6 +50,8 @@ class Context:
     """No budget, time or target was given, so the search must end by its own rule."""
     noise: float = 0.0
     """The standard deviation of repeated scores."""
+    ripple: float = 0.0
+    """A difference up to this size follows no pattern, and counts as rounding."""
 
     @property
     def width(self) -> int:
@@ -62,7 +64,7 @@ class Context:
 
     def rounding(self) -> Rounding:
         """Return the rounding that the scores so far show."""
-        return Rounding(self.archive.scores, self.archive.jitter)
+        return Rounding(self.archive.scores, max(self.archive.jitter, self.ripple))
 
     def in_parallel(self, steps: Iterator[Step[Any] | None]) -> Step[None]:
         """Run steps side by side. While there is one worker, taking them in turn is the same, and quicker."""

@@ -35,6 +35,7 @@ class StructureRecord:
     evidence: tuple[Evidence, ...] = ()
     estimated: tuple[tuple[int, int], ...] = ()
     term_errors: tuple[float, ...] = ()
+    ripple: float = 0.0
 
     @cached_property
     def matrix(self) -> Floats:

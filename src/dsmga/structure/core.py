@@ -26,7 +26,8 @@ class Structure(StructureRecord):
     levels
         The groups of each level of a hierarchy, lowest first, in original variables.
     irrelevant
-        Variables of which every choice was scored, and no change moved a score, failed or was infeasible.
+        Variables of which every choice was scored, and no change moved a score, failed or was infeasible. Under
+        noise or a ripple, those of which no effect stood out.
     bus
         Elements that tie all groups together.
     links, directed
@@ -45,6 +46,10 @@ class Structure(StructureRecord):
         Where all this comes from.
     estimated
         The linked pairs that rest on a statistic or a partial model, with no four scores that show them to interact.
+    term_errors
+        The standard error of each of `terms`, where those were fitted.
+    ripple
+        For scores that never vary and yet are not exactly sparse, the difference up to which nothing is claimed.
 
     Examples
     --------

@@ -14,7 +14,7 @@ from dsmga.space import MAX_VARIABLES
 from dsmga.structure.patterns import Repeat, Tree, best_repeat, best_tree, block_sizes, interleaved
 from dsmga.structure.validation import tidy, validate
 
-_SAMPLED = ("population", "local optima", "partial model")
+_SAMPLED = ("population", "local optima", "partial model", "fitted model")
 _AGREEMENT_IF_SAMPLED = 0.75
 
 

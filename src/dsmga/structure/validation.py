@@ -24,6 +24,8 @@ def validate(structure: StructureRecord) -> None:
         check.settings("schemata", group, *schemata)
     for term in structure.terms:
         check.settings("terms", term.variables, term.values)
+    if len(structure.term_errors) not in (0, len(structure.terms)):
+        raise ValueError(f"term_errors has {len(structure.term_errors):,} values for {len(structure.terms):,} terms.")
     check.candidate("base", structure.base)
     for compression in structure.compressions:
         check.settings("compressions", compression.variables, *compression.schemata)

@@ -75,14 +75,15 @@ class Imperfect:
         return self.fitting.sample.draw(1) if self.fitting and self._is_fitting else None
 
     def structure(self, best: Genes) -> Structure:
-        fitting, blank = self.fitting, self._context.blank
-        return fitted_structure(fitting, blank, best) if fitting and len(fitting.fit) else blank
+        fitting, blank, noisy = self.fitting, self._context.blank, self._context.noise > 0
+        return fitted_structure(fitting, blank, best, noisy=noisy) if fitting and len(fitting.fit) else blank
 
     def _room(self, fitting: Fitting, solves: bool) -> float:
         """Return the evaluations that the fit may have before the pyramid's next turn."""
         context, paid = self._context, fitting.sample.spent
         mixed, budget = self._mixing.spent - self._mixed_before, context.budget
-        if fitting.is_full or mixed < mixing_owed_by_fit(paid, self._flips, fitting.is_decided):
+        owed = paid if fitting.is_decided else mixing_owed_by_fit(paid, fitting.gained_at, self._flips)
+        if fitting.is_full or mixed < owed:
             return 0
         if budget is None or context.spent >= budget or not solves:  # A run may outlast its planned budget.
             return math.inf

@@ -10,8 +10,8 @@ _OVERDRAFT = 1.5
 """Forecasts are rough, so a model goes on unless it needs this many times what the budget has left."""
 _MOST_RESERVE = 0.1
 """One climb is kept in reserve for the model's optimum, but at most this share of the budget."""
-_FIT_ALONE, _FIT_OUTWEIGHED = 60, 200
-"""Evaluations per flip from which the pyramid gets a share beside the fit, and from which that is about half."""
+_FIT_ALONE_PER_FLIP, _IMPATIENCE = 80, 5
+"""At twice the evaluations that a fit has to itself, the pyramid has had so many times as much."""
 _CLIMB_FROM, _CLIMB_FROM_PER_FLIP = 400, 6
 _RESERVE_PER_FLIP, _MOST_RESERVE_AFTER_FIT = 5, 0.25
 
@@ -31,13 +31,13 @@ def mixing_owed(forecast: float, paid: int, flips: int) -> float:
     return cost if cost > max(_DEAR, _DEAR_PER_FLIP * flips, flips**2) else _HEAD_START * cost
 
 
-def mixing_owed_by_fit(paid: int, flips: int, is_decided: bool) -> float:
-    """Return the evaluations that the pyramid must have had before the sparse fit, which has had `paid`, goes on.
+def mixing_owed_by_fit(paid: int, gained_at: int, flips: int) -> float:
+    """Return the evaluations that the pyramid must have had before the fit, which last gained at `gained_at`, goes on.
 
-    A fit explains next to nothing until its terms fall into place, so it first has a while to itself.
+    A fit explains next to nothing until its terms fall into place, so it has a while to itself.
     """
-    rows = paid / flips
-    return paid if is_decided else max(0.0, rows - _FIT_ALONE) * rows / _FIT_OUTWEIGHED * flips
+    overdue = max(0.0, paid / max(_FIT_ALONE_PER_FLIP * flips, 2 * gained_at) - 1)
+    return _IMPATIENCE * overdue**2 * paid
 
 
 def reserve_after_fit(budget: int, flips: int) -> float:

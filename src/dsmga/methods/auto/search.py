@@ -14,6 +14,7 @@ from dsmga.methods.base import Context, Method, Search
 from dsmga.methods.chunking.search import Chunking
 from dsmga.methods.climbing import Climb, first_climb, greedy_pass
 from dsmga.methods.sparse.findings import model_structure
+from dsmga.methods.sparse.inexactness import seems_inexact, varies_at_random
 from dsmga.methods.sparse.modelling import Modelling
 from dsmga.methods.sparse.validation import Validation
 from dsmga.methods.steps import Step
@@ -96,7 +97,7 @@ class AutoSearch(Search):
             fitted = imperfect.structure(imperfect.favourite if context.noise else context.archive.best_row())
             if context.noise or fitted.groups or imperfect.is_complete:
                 return fitted
-        if modelling and not self._chunking.verdict and not imperfect and not modelling.learner.is_inexact:
+        if modelling and not self._chunking.verdict:
             unrivalled = modelling.learner.probe.tests and not levels and not self._mixed
             if unrivalled or modelling.predicts or (modelling.learner.finished_sweeps and len(levels) < 2):
                 validated = self._validation is not None and self._validation.passed
@@ -111,14 +112,17 @@ class AutoSearch(Search):
         yield from chunking.run_if_advised(top, modelling)
         if chunking.levels and not given.groups:
             modelling = Modelling(context, top, rng, chunking.levels[0], self._solves)
-        self._modelling, may_survey = modelling, True
+        self._modelling, may_survey, may_fit = modelling, True, True
         validation = self._validation = Validation(context, rng, modelling)
         while True:
             # A hierarchy has terms far too large for the model.
             while not chunking.verdict and (yield from modelling.advance(self._worth_paying)):
-                if modelling.learner.is_inexact:
+                if may_fit and seems_inexact(modelling.learner):
                     modelling.pause()
-                    return None
+                    if (yield from varies_at_random(context, rng)):
+                        self._modelling = None
+                        return None
+                    may_fit = False
                 if may_survey and any(modelling.learner.model.orders[_HIERARCHY_ORDER:]):
                     may_survey = False
                     yield from chunking.run_if_advised(top, modelling)

@@ -21,11 +21,14 @@ _NEGLIGIBLE = 0.005
 """A term below this share of a usual change may only make up for a rescaling that is not quite right."""
 _LISTED_FROM = 4.0
 """Standard errors."""
+_RIPPLE = 6.0
+"""Deviations of the residuals that the difference between two scores seldom exceeds."""
 _BENT_FROM = 1.02
 
 
-def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structure:
+def fitted_structure(fitting: Fitting, blank: Structure, best: Genes, *, noisy: bool) -> Structure:
     fit = fitting.fit
+    ripple = _RIPPLE * fit.unexplained * fit.unit if fitting.is_complete and not noisy else 0.0
     bar = -NormalDist().inv_cdf(_FALSE_CLAIMS / 2 / max(100, fit.tried)) * fit.error
     bar = max(bar, _NEGLIGIBLE * float(np.quantile(fit.flip_sizes(), 0.75)))
     clear = (np.abs(fit.estimates) > bar) & (fit.chances > 0.5)
@@ -57,7 +60,8 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
         terms=terms,
         term_errors=tuple(errors[listed].tolist()),
         base=tuple(genes),
-        evidence=(Evidence("fitted model", _described(fitting, 2 * bar * fit.unit), len(fit)),),
+        ripple=ripple,
+        evidence=(Evidence("fitted model", _described(fitting, 2 * bar * fit.unit, ripple), len(fit)),),
     )
 
 
@@ -82,13 +86,15 @@ def _completed(groups: tuple[Group, ...]) -> tuple[Group, ...]:
     return maximal_sets([*groups, *whole])
 
 
-def _described(fitting: Fitting, least: float) -> str:
+def _described(fitting: Fitting, least: float, ripple: float) -> str:
     fit = fitting.fit
     text = (
         f"A sparse fit to {counted(len(fit), 'random candidate')}, which predicts a score to about "
         f"{fit.unexplained * fit.unit:.2g}. An effect that averages under {least:.2g} would not have shown"
         f"{'' if fitting.is_complete else ', and larger interactions may be missing too'}."
     )
+    if ripple:
+        text += f" A difference up to {ripple:.2g} counts as none."
     if fit.warp.bend > _BENT_FROM:
         text += " The scores were first rescaled, in the same order, and sizes hold for the median score."
     return text

@@ -29,6 +29,7 @@ _REPEATS, _ROWS_PER_REPEAT, _NEAR_THE_NOISE = 96, 24, 4.0
 """Up to so many pairs of scores measure the noise, once the errors are within so many times its first estimate."""
 _STEADY_OVER, _STEADY = 1.5, 0.75
 """A fit is steady if its errors kept this share of their size while the sample grew so many times."""
+_GAIN = 0.9
 _ROWS_IF_BLUNT, _ROWS_IF_UNTESTED = 50, 100
 """For each single change, the rows before a fit is complete if noise swamps a change, or if it may not be noise."""
 _WORK_PER_ROW, _LEAST_WORK = 40_000, 1_000_000
@@ -48,6 +49,8 @@ class Fitting:
         """The sample's size and the fit's error after each stage."""
         self._is_sharp = self._leaves_only_noise = self._is_steady = False
         self._solved_at = self._decided_at = 0
+        self._record, self.gained_at = math.inf, 0
+        """The evaluations that the fit had had when its error last fell clearly."""
 
     @property
     def is_full(self) -> bool:
@@ -99,6 +102,8 @@ class Fitting:
         earlier = [then for size, then in self._errors if size * _STEADY_OVER <= len(fit)]
         self._is_steady = bool(earlier) and error > _STEADY * earlier[-1]
         self._errors.append((len(fit), error))
+        if error < _GAIN * self._record:
+            self._record, self.gained_at = error, sample.spent
         # The first estimate may be far off, so a fit that has long been steady gets the test too.
         likely = error < _NEAR_THE_NOISE * noise or self._is_sharp or len(fit) > _ROWS_IF_UNTESTED * self._flips
         if noise and may_repeat and self._is_steady and likely:

@@ -41,12 +41,6 @@ _FIRST_TESTS, _FIRST_TERMS = 10, 2
 """Added to the counts, so that a term is priced at 5 evaluations before any is found."""
 _EARLY = 3
 """Until so many tests per single change, a forecast rests on few terms, and is cut down since waiting costs little."""
-_TELLING_TERMS = 30
-"""Interactions that must have been found before the score is called inexact."""
-_FEWEST_TO_FIT = 12
-"""With fewer variables, all terms cost less to measure than a fit would."""
-_MANY_PER_FLIP, _SLIGHT_SHARE, _SLIGHT = 20, 0.5, 0.15
-"""Interactions are a ripple if so many are forecast, and this share is below this share of a single change."""
 
 
 class Learner:
@@ -91,29 +85,16 @@ class Learner:
             or self._unexplained > _BAD_LUCK + self.probe.failures + _MOST_UNEXPLAINED * len(self.model.terms)
         )
 
-    @property
-    def is_inexact(self) -> bool:
-        """Whether the score seems to be sparse only nearly: rippled, warped, or with a little between every pair."""
-        model, length = self.model, len(self._movable)
-        interactions = len(model.terms) - model.orders[1]
-        if length < _FEWEST_TO_FIT or interactions < _TELLING_TERMS or self.streak:
-            return False
-        if not self.probe.has_predicted:
-            return True
-        if self._missing_terms() < _MANY_PER_FLIP * self._singles.total:
-            return False
-        sizes = [[abs(size) for key, size in model.terms.items() if (len(key) > 1) == joint] for joint in (False, True)]
-        return bool(sizes[0]) and float(np.quantile(sizes[1], _SLIGHT_SHARE)) < _SLIGHT * float(np.mean(sizes[0]))
-
     def forecast(self) -> float:
         """Estimate the evaluations still needed, from the terms among the variables passed so far."""
         if not self._sweeps:
             return self._singles.missing
         price = (self.probe.tests - self._singles.measured + _FIRST_TESTS) / (sum(self.model.orders[2:]) + _FIRST_TERMS)
         earliness = _EARLY * self._singles.total / max(self.probe.tests, 1)
-        return self._singles.missing + self._missing_terms() * price / (1 + earliness**2)
+        return self._singles.missing + self.missing_terms() * price / (1 + earliness**2)
 
-    def _missing_terms(self) -> float:
+    def missing_terms(self) -> float:
+        """Estimate how many terms are still unknown."""
         found = list(map(sub, self.model.orders, self._given))
         return forecast_terms(found, int(np.count_nonzero(self._reached)), len(self._movable))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.steps import Step
-from dsmga.model.polynomial import Key, Polynomial, key_of, literal, mixed
+from dsmga.model.polynomial import Key, Polynomial, literal, mixed
 from dsmga.rounding import Rounding
 
 _COMPANIONS = 8
@@ -39,7 +39,8 @@ class Probe:
         self.tests = 0
         self.failures = 0
         self.has_predicted = False
-        """Whether the model was ever exactly right about several changes that it had not been told."""
+        """Whether the model was ever exactly right about a score that it had not seen before."""
+        self._seen = {model.base_score}
 
     def test(self, variables: Ints, source: Genes) -> Step[Test]:
         """Score the base point with `variables` taken from `source`."""
@@ -47,7 +48,7 @@ class Probe:
         genes = mixed(model.base, source, variables)
         score = self._count((yield genes))
         error = model.error(genes, score, len(variables), self.rounding)
-        self.has_predicted = self.has_predicted or (not error and len(variables) > 1 and key_of(variables.tolist(), genes) not in model.measured)
+        self._note_prediction(error, score, len(variables))
         return Test(variables, genes, score, error, model.version)
 
     def is_wrong(self, test: Test) -> bool:
@@ -82,7 +83,7 @@ class Probe:
         if not math.isfinite(score) and not math.isfinite(score := (yield from self._score_in_company(key))):
             return None
         version, error = model.version, model.error(genes, score, len(key), self.rounding, alone=True)
-        self.has_predicted |= not error and len(key) > 1 and key not in model.measured
+        self._note_prediction(error, score, len(key))
         for part in combinations(key, len(key) - 1) if error and len(key) > 1 else ():
             if part in model.measured:
                 continue
@@ -111,6 +112,11 @@ class Probe:
             if estimates == [-math.inf] * 2:
                 break
         return -math.inf
+
+    def _note_prediction(self, error: float, score: float, changes: int) -> None:
+        if not self.has_predicted:
+            self.has_predicted = not error and changes > 1 and score not in self._seen.union(self.model.measured.values())
+            self._seen.add(score)
 
     def _count(self, score: float) -> float:
         self.tests += 1

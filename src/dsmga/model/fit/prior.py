@@ -8,8 +8,6 @@ from dsmga.arrays import Floats, Ints
 from dsmga.kernels import kernel
 from dsmga.model.fit.kinds import KINDS, ORDER, PER_ORDER, UNLINKED, WEAKNESS
 from dsmga.model.fit.terms import MOST_FACTORS
-import os
-E=lambda k,d: float(os.environ.get(k,d))
 
 BINS = 64
 _FINE_BINS, _FINE_WIDTH, _COARSE_RATIO = 32, 0.2, 1.3
@@ -19,12 +17,12 @@ _CENTRES = np.append(
     (np.arange(_FINE_BINS) + 0.5) * _FINE_WIDTH, _FINE_END * _COARSE_RATIO ** (np.arange(BINS - _FINE_BINS) + 0.5)
 )
 _SIZES = 10
-_SMALLEST, _CERTAIN = E('SMALL',1.3), 8.0
+_SMALLEST, _CERTAIN = 1.3, 8.0
 """Standard errors: a smaller term cannot be told from none, and a larger one needs no prior."""
 _STEPS = 20
 _BORROWED = 3.0
 """Terms' worth of sizes that each order borrows from all orders."""
-_DOUBT = np.array([0.1, E('K2',0.1), *[E('K3',0.3)] * (MOST_FACTORS - 2)])
+_DOUBT = np.array([0.1, 0.1, *[0.3] * (MOST_FACTORS - 2)])
 """By order, the share of further empty products that is imagined. Among a million products, chance alone spreads the
 scores as much as hundreds of weak terms would, and a prior that believed in those would feed on itself."""
 
@@ -75,7 +73,7 @@ def _guesses(contrasts: int) -> Floats:
 def _ceilings(contrasts: int) -> Floats:
     """A large term of strangers is the pick of all that the scans ever passed, so it is rare whatever the counts say."""
     strangeness = np.minimum(1, WEAKNESS / np.minimum(PER_ORDER - 1, UNLINKED * np.maximum(1, ORDER * (ORDER - 1) / 2)))
-    return np.where(ORDER > 2, E('CE',2) * float(contrasts) ** ((1 - ORDER) * strangeness**2), 1.0)
+    return np.where(ORDER > 2, 2 * float(contrasts) ** ((1 - ORDER) * strangeness**2), 1.0)
 
 
 @kernel

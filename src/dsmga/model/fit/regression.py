@@ -9,14 +9,14 @@ from scipy.special import expit
 from dsmga.arrays import Floats, Genes, Group, Ints
 from dsmga.model.fit import kinds, scan
 from dsmga.model.fit.passing import CHANCE, ESTIMATE, LEAST_CHANCE, MEAN, VARIANCE, slopes, sweep
-from dsmga.model.fit.prior import BINS, E, cells_of, count_cells, learn_prior
+from dsmga.model.fit.prior import BINS, cells_of, count_cells, learn_prior
 from dsmga.model.fit.residuals import Residuals
 from dsmga.model.fit.terms import NONE, Contrasts, Terms, faces, first_of_each, hashes, sum_of
 from dsmga.model.fit.warp import Warp
 
-_FEWEST_ROUNDS, _MOST_ROUNDS, _PROGRESS = int(E('R',3)), 60, E('GO',0.98)
+_FEWEST_ROUNDS, _MOST_ROUNDS, _PROGRESS = 3, 60, 0.98
 """Rounds go on while each leaves at most this share of the variance that the one before left."""
-_PARENT_FROM, _FACES_FROM = E('PAR',0.07), 0.5
+_PARENT_FROM, _FACES_FROM = 0.07, 0.5
 """The chances from which a term, and then also its parts, are tried with every further contrast."""
 _MOST_PRODUCTS = 400_000
 """Beyond pairs, in one scan. Further parents are only completed within their cliques."""
@@ -115,7 +115,6 @@ class SparseFit:
         self._scores, self._targets = np.append(self._scores, self._standardised(scores)), np.append(self._targets, targets)
         # Fresh rows are the check on the fit's own idea of its error. If they refute that, it has fitted noise.
         if was_fitted and fresh > self.residuals.variance * (1.3 + 4 * math.sqrt(2 / len(scores))):
-            if E('V',0): print('refuted',len(self),fresh,self.residuals.variance)
             self._state[np.abs(self.estimates) < _SURE_FROM * math.sqrt(fresh / len(self))] = 0
             self.residuals.forget(fresh)
         self._update_residuals()
@@ -158,7 +157,7 @@ class SparseFit:
         residuals.remember()
         sweep(self.terms, known, self._state, prior, coded, scales, residuals.clipped, residuals.variance)
         errors = self._update_residuals()
-        if rewarp and E('WARP',1):
+        if rewarp:
             self.warp.improve(self._scores, residuals, predicts=self.explained > _PREDICTS_FROM)
             before, self._targets = self._targets, self.warp(self._scores)
             residuals.update(errors + self._targets - before, float(self.variances.sum()))

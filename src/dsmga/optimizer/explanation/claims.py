@@ -3,7 +3,7 @@
 A pair *interacts* if four scores showed that, or an exact model has it in a term. It is *estimated* if only a
 statistic or a partial model links it. It is *independent* if it was tested, and no scores of the run say otherwise.
 A variable is *irrelevant* if each of its choices was scored, and no change of it moved a score, failed or was
-infeasible.
+infeasible. Under noise or a ripple it is enough that neither the method nor the flips saw an effect stand out.
 """
 
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from dsmga.arrays import Group
 from dsmga.linkage.components import connected
 from dsmga.messages import counted
 from dsmga.methods.base import Context
-from dsmga.optimizer.explanation.irrelevance import irrelevant
+from dsmga.optimizer.explanation.irrelevance import irrelevant, without_consequence
 from dsmga.optimizer.explanation.squares import interactions_shown
 from dsmga.space import count_candidates
 from dsmga.structure import Evidence, Explanation, Link, Structure
@@ -34,6 +34,8 @@ def is_covered(context: Context) -> bool:
 def claims(known: Structure, context: Context) -> Structure:
     """Return what may be said, given a method's findings with any explanation, and every score of the run."""
     found, covered = known.explanation, is_covered(context)
+    known = replace(known, ripple=0.0) if covered else known
+    context = replace(context, ripple=known.ripple)
     suspects = range(len(known.names)) if covered else {*known.irrelevant, *_idle_around_the_solution(known)}
     if not known.complete:
         links = [link[:2] for link in known.links]
@@ -48,8 +50,10 @@ def claims(known: Structure, context: Context) -> Structure:
         independent = tuple(pair for pair in found.independent if pair not in linked)
         known = replace(known, explanation=replace(found, independent=independent))
     involved = set(chain(*known.groups, *known.linked_pairs, *(found.required,) if found else ()))
-    idle = () if context.noise else irrelevant(context, set(suspects) - involved)
-    return replace(known, irrelevant=idle)
+    if covered or not (context.noise or context.ripple):
+        return replace(known, irrelevant=irrelevant(context, set(suspects) - involved))
+    involved.update(effect.variable for effect in (found.effects if found else ()))
+    return replace(known, irrelevant=without_consequence(context, set(known.irrelevant) - involved))
 
 
 def with_interactions(known: Structure, shown: Mapping[Pair, float]) -> Structure:

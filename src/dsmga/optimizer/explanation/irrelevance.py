@@ -15,6 +15,8 @@ from dsmga.rounding import Rounding
 _MOST_ROUNDS = 32
 _WITNESSES_A_ROUND = 64
 _RIVALS = 1_000
+_BY_CHANCE = 2.5
+"""Deviations."""
 _FEASIBILITY_TESTS = 20_000
 
 
@@ -28,13 +30,7 @@ class _Classes(NamedTuple):
 
 def irrelevant(context: Context, suspects: Iterable[int]) -> tuple[int, ...]:
     """Return those suspects of which every choice was scored, and whose changes never moved a score or failed."""
-    archive, sizes = context.archive, context.sizes
-    idle = np.zeros(len(sizes), np.bool_)
-    idle[list(suspects)] = True
-    idle &= sizes > 1
-    if context.feasible is not None and idle.any():
-        idle &= _free_to_change(context, context.feasible, idle)
-    rounding = context.rounding()
+    archive, sizes, idle, rounding = context.archive, context.sizes, _movable(context, suspects), context.rounding()
     for _ in range(_MOST_ROUNDS):
         if not idle.any():
             break
@@ -44,6 +40,28 @@ def irrelevant(context: Context, suspects: Iterable[int]) -> tuple[int, ...]:
         else:
             return tuple(np.flatnonzero(idle & (_choices_tried(archive, classes, sizes) == sizes)).tolist())
     return ()
+
+
+def without_consequence(context: Context, suspects: Iterable[int]) -> tuple[int, ...]:
+    """Return those suspects of which every choice was scored, and none failed more often than chance explains."""
+    archive, sizes, idle = context.archive, context.sizes, _movable(context, suspects)
+    if not idle.any():
+        return ()
+    counts, failed = np.zeros((2, len(sizes), sizes.max())), archive.scores == FAILED
+    for part, rows in archive.in_chunks(np.arange(len(archive))):
+        np.add.at(counts, (failed[part, None].astype(int), np.flatnonzero(idle), rows[:, idle]), 1)
+    expected = counts.sum(axis=0) * failed.mean()
+    blamed = (counts[1] - expected > _BY_CHANCE * np.sqrt(expected / 2)).any(axis=1)
+    return tuple(np.flatnonzero(idle & ~blamed & (np.count_nonzero(counts[0], axis=1) == sizes)).tolist())
+
+
+def _movable(context: Context, suspects: Iterable[int]) -> Flags:
+    idle = np.zeros(len(context.sizes), np.bool_)
+    idle[list(suspects)] = True
+    idle &= context.sizes > 1
+    if context.feasible is not None and idle.any():
+        idle &= _free_to_change(context, context.feasible, idle)
+    return idle
 
 
 def _classes(archive: Archive, idle: Flags) -> _Classes:

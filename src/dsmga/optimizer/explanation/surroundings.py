@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, combinations, count, islice, product
 from typing import NamedTuple
 
@@ -159,4 +160,4 @@ def surroundings(context: Context, centre: Genes, baseline: Genes | None, known:
     """Use the method's model where it has an exact one."""
     if known.terms and any(source.kind == "exact model" for source in known.evidence):
         return ModelledSurroundings(context, centre, baseline, known.terms)
-    return Surroundings(context, centre, baseline)
+    return Surroundings(replace(context, ripple=known.ripple), centre, baseline)

@@ -1,0 +1,37 @@
+"""Notice, from what the exact learner has seen, that a score is only nearly sparse."""
+
+import numpy as np
+
+from dsmga.methods.base import Context
+from dsmga.methods.sampling import random_rows
+from dsmga.methods.sparse.learner import Learner
+from dsmga.methods.steps import Step
+
+_TELLING, _NEVER_RIGHT = 14, 30
+"""Interactions that must have been found before anything is concluded, and before never being right counts."""
+_MANY_PER_VARIABLE = 20
+"""Up to so many further terms, the exact model costs no more than a fit would."""
+_SLIGHT, _SLIGHT_PAIRS = 0.15, 0.03
+"""Most interactions of a ripple are below this share of a single change. Pairs alone are often weak and yet exact."""
+_CORRECTIONS = 0.5
+"""For each interaction. Only wild scores call for more."""
+_PILOT, _FEWEST_VALUES = 32, 10
+
+
+def seems_inexact(learner: Learner) -> bool:
+    """A ripple or a warp makes every set of variables a term, and mostly a slight one."""
+    model = learner.model
+    found = len(model.terms) - model.orders[1]
+    if found < _TELLING or learner.streak or learner.missing_terms() < _MANY_PER_VARIABLE * len(learner.sizes):
+        return False
+    if (found >= _NEVER_RIGHT and not learner.probe.has_predicted) or model.retractions > _CORRECTIONS * found:
+        return True
+    singles, joint = ([abs(size) for key, size in model.terms.items() if (len(key) > 1) == kind] for kind in (0, 1))
+    slight = _SLIGHT if model.orders[3] else _SLIGHT_PAIRS
+    return bool(singles) and bool(np.median(joint) < slight * np.mean(singles))
+
+
+def varies_at_random(context: Context, rng: np.random.Generator) -> Step[bool]:
+    """Whether random candidates score differently enough to be fitted. If so, the fit takes these over."""
+    scores = yield random_rows(context, rng, _PILOT)
+    return len(np.unique(scores[np.isfinite(scores)])) >= _FEWEST_VALUES
