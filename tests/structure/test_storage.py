@@ -52,6 +52,8 @@ FIRST = Structure(
 FULL = dataclasses.replace(
     FIRST,
     estimated=((2, 3),),
+    term_errors=(0.25,),
+    ripple=0.125,
     explanation=dataclasses.replace(FIRST.explanation, infeasible=(3,), error=0.5, gain=Gain(2.0, 1.0, 3.0, 12)),
 )
 

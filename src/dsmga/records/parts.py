@@ -40,7 +40,15 @@ class Evidence(NamedTuple):
     """
 
     kind: Literal[
-        "exact model", "enumeration", "partial model", "fitted model", "local optima", "flips", "population", "matrix", "given"
+        "exact model",
+        "enumeration",
+        "partial model",
+        "fitted model",
+        "local optima",
+        "flips",
+        "population",
+        "matrix",
+        "given",
     ]
     text: str
     tests: int = 0

@@ -25,7 +25,12 @@ class Imperfect:
     """`known` are the best candidates of the stages before, the likeliest first."""
 
     def __init__(
-        self, context: Context, rng: np.random.Generator, mixing: Mixing, groups: Sequence[Group], known: Iterable[Genes]
+        self,
+        context: Context,
+        rng: np.random.Generator,
+        mixing: Mixing,
+        groups: Sequence[Group],
+        known: Iterable[Genes],
     ) -> None:
         self._context, self._mixing, self._flips = context, mixing, int((context.sizes - 1).sum())
         self.favourite, *self._challengers = known
@@ -50,17 +55,21 @@ class Imperfect:
             before, self._is_fitting = fitting.best, True
             yield from fitting.advance(room, solves=solves)
             self._is_fitting = False
-            if fitting.best is not None and (fitting.best is not before or self._holder is None and fitting.is_decided):
+            if fitting.best is not None and (
+                fitting.best is not before or (fitting.is_decided and self._holder is None)
+            ):
                 yield from self._challenge(fitting.best)
             return
         start = fitting.best if fitting and fitting.best is not self._mixed_from else None
-        self._mixed_from = fitting and fitting.best
+        self._mixed_from = fitting.best if fitting else None
         yield from mixing.run_round(start if start is not None or mixing.spent else self.favourite)
         yield from self._challenge(mixing.best)
 
     def verdict(self, *, solves: bool) -> str | None:
         fitting, context = self.fitting, self._context
-        if fitting and (fitting.is_decided and self._holder is not None if solves else fitting.is_complete):
+        # A climb from the fit's optimum would show what random candidates are too far away to see.
+        is_checked = self._holder is not None and self._holder is self._mixed_from
+        if fitting and (fitting.is_decided and is_checked if solves else fitting.is_complete):
             return fitting.verdict()
         if not context.noise:
             return self._mixing.pyramid.converged()
@@ -75,8 +84,8 @@ class Imperfect:
         return self.fitting.sample.draw(1) if self.fitting and self._is_fitting else None
 
     def structure(self, best: Genes) -> Structure:
-        fitting, blank, noisy = self.fitting, self._context.blank, self._context.noise > 0
-        return fitted_structure(fitting, blank, best, noisy=noisy) if fitting and len(fitting.fit) else blank
+        fitting, blank = self.fitting, self._context.blank
+        return fitted_structure(fitting, blank, best) if fitting and len(fitting.fit) else blank
 
     def _room(self, fitting: Fitting, solves: bool) -> float:
         """Return the evaluations that the fit may have before the pyramid's next turn."""
@@ -94,12 +103,8 @@ class Imperfect:
         is_fitted = fitting is not None and fitting.is_trusted and rival is fitting.best
         if not (is_fitted and self._holder is not None):
             gain = yield from self._comparer.gain(self.favourite, rival, Risk.LOW)
-            margin = _BENEFIT_OF_THE_DOUBT * (context.noise or self._ripple())
-            if not gain >= (-margin if is_fitted else margin if self._holder is not None else math.ulp(0)):
+            margin = _BENEFIT_OF_THE_DOUBT * context.noise + (fitting.ripple if fitting else 0.0)
+            if not gain >= (-margin if is_fitted else max(margin * (self._holder is not None), math.ulp(0))):
                 return
             self._improved_at = len(context.archive) if gain > margin else self._improved_at
         self.favourite, self._holder = rival, rival if is_fitted else None
-
-    def _ripple(self) -> float:
-        fitting = self.fitting
-        return 3 * fitting.fit.unexplained * fitting.fit.unit if fitting and fitting.is_trusted else 0.0

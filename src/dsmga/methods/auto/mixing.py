@@ -60,5 +60,7 @@ class Mixing:
         archive, rows = self._context.archive, np.atleast_2d(batch)
         yield from top_up(archive, list(rows[(yield rows) > FAILED]), self._times)
         samples = [finite_samples(archive, genes) for genes in rows]
-        medians = np.array([np.median(found) if len(found) > 1 else found[0] if len(found) else FAILED for found in samples])
+        medians = np.array(
+            [np.median(found) if len(found) > 1 else found[0] if len(found) else FAILED for found in samples]
+        )
         return medians if batch.ndim == 2 else medians.item()

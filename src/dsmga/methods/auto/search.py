@@ -56,7 +56,7 @@ class AutoSearch(Search):
         self._imperfect: Imperfect | None = None
 
     @property
-    def favourite(self) -> Genes | None:
+    def favourite(self) -> Genes | None:  # type: ignore[override]
         return self._imperfect.favourite if self._imperfect else next(iter(self._favourites()), None)
 
     def run(self) -> Step[str]:
@@ -80,7 +80,9 @@ class AutoSearch(Search):
         known = [*self._favourites(), *ends] if context.noise else []
         groups = chunking.levels[0] if chunking.levels else given.groups
         mixing = self._mixing or self._start_mixing()
-        imperfect = self._imperfect = Imperfect(context, self.rng, mixing, groups, known or [context.archive.best_row()])
+        imperfect = self._imperfect = Imperfect(
+            context, self.rng, mixing, groups, known or [context.archive.best_row()]
+        )
         while not (context.until_converged and (verdict := imperfect.verdict(solves=self._solves))):
             yield from imperfect.advance(solves=self._solves)
         return verdict
@@ -88,7 +90,7 @@ class AutoSearch(Search):
     def spare(self) -> Step[None] | None:
         if self._mixing and self._mixing.is_running:
             return self._mixing.pyramid.spare()
-        return self._imperfect and self._imperfect.spare()
+        return self._imperfect.spare() if self._imperfect else None
 
     def structure(self) -> Structure:
         """Return the findings of the stage with the best evidence."""
@@ -146,7 +148,7 @@ class AutoSearch(Search):
             yield from modelling.challenge(archive.best_row())
 
     def _favourites(self) -> list[Genes]:
-        found = self._chunking.favourite, self._surrogate and self._surrogate.favourite
+        found = self._chunking.favourite, self._surrogate.favourite if self._surrogate else None
         return [genes for genes in found if genes is not None]
 
     @property

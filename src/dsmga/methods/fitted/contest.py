@@ -34,7 +34,9 @@ _SHARPER = 0.7
 class Contest:
     """The contested moves from the optimum of a fit. `terms` are the fit as the solver had it."""
 
-    def __init__(self, context: Context, rng: np.random.Generator, fit: SparseFit, terms: FlatTerms, best: Genes) -> None:
+    def __init__(
+        self, context: Context, rng: np.random.Generator, fit: SparseFit, terms: FlatTerms, best: Genes
+    ) -> None:
         self._context, self._rng, self._fit, self._terms, self._best = context, rng, fit, terms, best
         self._moved = np.zeros((0, len(best)), np.uint8)
         """The optimum after each move, the most contested first."""
@@ -64,13 +66,18 @@ class Contest:
     def contenders(self) -> Genes:
         """Return for each draw the optimum with the moves that gain in that draw (Thompson sampling)."""
         ranked = np.argsort(-self._gains, axis=1, kind="stable")
-        gaining = (self._apart(order[gains[order] > 0].tolist()) for order, gains in zip(ranked, self._gains, strict=True))
+        gaining = (
+            self._apart(order[gains[order] > 0].tolist()) for order, gains in zip(ranked, self._gains, strict=True)
+        )
         return np.array([self._best, *(self._with(moves) for moves in gaining)])
 
     def decide(self, count: int) -> Step[Genes]:
         """Score random sets of the moves, so that each score informs on all, and return the best of a fit to those."""
         context, moves = self._context, np.array(self._apart(list(range(len(self._moved))))[:_MOST_MOVES], np.int64)
-        if not len(moves) or 2 * self._fit.unexplained > _SHARPER * math.sqrt(count) * self._gains[:, moves].std(axis=0).max():
+        if (
+            not len(moves)
+            or 2 * self._fit.unexplained > _SHARPER * math.sqrt(count) * self._gains[:, moves].std(axis=0).max()
+        ):
             return self._best
         sizes = np.full(len(moves), 2)
         made = self._rng.integers(2, size=(count, len(moves)), dtype=np.uint8)
@@ -95,7 +102,9 @@ class Contest:
         return self._best ^ np.bitwise_xor.reduce(self._moved[moves] ^ self._best, axis=0)
 
 
-def solved(fit: SparseFit, coefficients: "np.ndarray", start: Genes, rng: np.random.Generator, work: float) -> Step[Solver]:
+def solved(
+    fit: SparseFit, coefficients: "np.ndarray", start: Genes, rng: np.random.Generator, work: float
+) -> Step[Solver]:
     """Maximise a fit's main effects and likely terms, with about so many inner steps, and no worse than `start`."""
     likely = (coefficients != 0) & ((fit.chances > _LIKELY) | (fit.terms[:, 1] == NONE))
     with one_thread():

@@ -21,14 +21,12 @@ _NEGLIGIBLE = 0.005
 """A term below this share of a usual change may only make up for a rescaling that is not quite right."""
 _LISTED_FROM = 4.0
 """Standard errors."""
-_RIPPLE = 6.0
-"""Deviations of the residuals that the difference between two scores seldom exceeds."""
 _BENT_FROM = 1.02
 
 
-def fitted_structure(fitting: Fitting, blank: Structure, best: Genes, *, noisy: bool) -> Structure:
+def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structure:
     fit = fitting.fit
-    ripple = _RIPPLE * fit.unexplained * fit.unit if fitting.is_complete and not noisy else 0.0
+    ripple = fitting.ripple if fitting.is_complete else 0.0
     bar = -NormalDist().inv_cdf(_FALSE_CLAIMS / 2 / max(100, fit.tried)) * fit.error
     bar = max(bar, _NEGLIGIBLE * float(np.quantile(fit.flip_sizes(), 0.75)))
     clear = (np.abs(fit.estimates) > bar) & (fit.chances > 0.5)
@@ -82,7 +80,11 @@ def _completed(groups: tuple[Group, ...]) -> tuple[Group, ...]:
             holders[part].append(group)
     unions = Counter(tuple(sorted({*one, *other})) for some in holders.values() for one, other in combinations(some, 2))
     within = {part for group in groups for part in combinations(group, len(group) - 1)}.union(groups)
-    whole = [union for union in unions if sum(map(within.__contains__, combinations(union, len(union) - 1))) >= len(union) - 1]
+    whole = [
+        union
+        for union in unions
+        if sum(map(within.__contains__, combinations(union, len(union) - 1))) >= len(union) - 1
+    ]
     return maximal_sets([*groups, *whole])
 
 

@@ -12,7 +12,7 @@ from dsmga.methods.base import Context
 from dsmga.methods.fitted.contest import Contest, solved
 from dsmga.methods.fitted.sample import Sample
 from dsmga.methods.steps import Step
-from dsmga.model.fit.residuals import BLOCK
+from dsmga.model.fit.residuals import BLOCK, LEAST_VARIANCE
 
 MOST_FLIPS = 2_000
 """Single changes. The time that pairs take grows with their square."""
@@ -34,6 +34,8 @@ _ROWS_IF_BLUNT, _ROWS_IF_UNTESTED = 50, 100
 """For each single change, the rows before a fit is complete if noise swamps a change, or if it may not be noise."""
 _WORK_PER_ROW, _LEAST_WORK = 40_000, 1_000_000
 """The solver's inner steps for each row since it last ran."""
+_RIPPLE = 6.0
+"""Deviations of the residuals."""
 _MOST_DECIDING = 3_000
 
 
@@ -73,6 +75,16 @@ class Fitting:
     def is_decided(self) -> bool:
         return self.is_complete and self.best is not None and self._decided_at > 0
 
+    @property
+    def ripple(self) -> float:
+        """The difference between two scores that never vary which the fit would seldom miss by.
+
+        A fit that is as good as its precision allows knows of no ripple: a huge penalty may hide finer structure.
+        """
+        fit = self.fit
+        is_known = self._is_sharp and not self._context.noise and fit.residuals.variance > 4 * LEAST_VARIANCE
+        return _RIPPLE * fit.unexplained * fit.unit if is_known else 0.0
+
     def verdict(self) -> str:
         fit = self.fit
         left = "no more than repeated scores differ" if self._leaves_only_noise else "which more scores did not reduce"
@@ -84,7 +96,9 @@ class Fitting:
     def advance(self, room: float = math.inf, *, solves: bool) -> Step[None]:
         """Run one stage. If that takes all the `room` that is left for evaluations, end on the fit's optimum."""
         context, fit, spent = self._context, self.fit, self.sample.spent
-        growth = _SETTLED_GROWTH if self._is_steady and self.is_trusted else _GROWTH + self._flips**2 / _PAIRS_PER_GROWTH
+        growth = (
+            _SETTLED_GROWTH if self._is_steady and self.is_trusted else _GROWTH + self._flips**2 / _PAIRS_PER_GROWTH
+        )
         count = max(BLOCK, growth * spent, self._flips // 2)
         count = context.width * math.ceil(count / context.width)
         is_last = room < 1.5 * count

@@ -32,7 +32,9 @@ class Sample:
         frequencies = even_frequencies(context.sizes)
         if context.feasible is not None:
             pilot = random_rows(context, rng, _PILOT).T
-            counts = [np.bincount(column, minlength=len(even)) + 1 for column, even in zip(pilot, frequencies, strict=True)]
+            counts = [
+                np.bincount(column, minlength=len(even)) + 1 for column, even in zip(pilot, frequencies, strict=True)
+            ]
             frequencies = [some / some.sum() for some in counts]
         self.fit = SparseFit(Contrasts(frequencies), groups)
         self.spent = 0
@@ -66,11 +68,11 @@ class Sample:
         self._repeats = np.hstack([self._repeats, scores[:, np.isfinite(scores).all(axis=0)]])
 
     def lack_of_fit(self) -> float:
-        """Return how many times larger the residuals are than noise and the doubt in the coefficients would make them."""
+        """Return how many times larger the residuals are than the noise and the coefficients' errors explain."""
         fit = self.fit
         first, second = fit.rescaled(self._repeats)
         noise = np.quantile(np.abs(first - second), _QUANTILE) ** 2 / 2 + 1.64 * fit.variances.sum()
-        return float(np.quantile(np.abs(fit.residuals.whole), _QUANTILE) / np.sqrt(max(noise, 1e-8)))
+        return float(np.quantile(np.abs(fit.residuals.whole), _QUANTILE) / np.sqrt(max(noise, 1e-300)))
 
     def _paid_for(self, differing: Floats) -> tuple[Genes, Floats]:
         """Return the earlier candidates that are as far from the one before, and from the best, as random ones are.

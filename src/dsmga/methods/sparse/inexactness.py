@@ -7,7 +7,7 @@ from dsmga.methods.sampling import random_rows
 from dsmga.methods.sparse.learner import Learner
 from dsmga.methods.steps import Step
 
-_TELLING, _NEVER_RIGHT = 14, 30
+_TELLING, _NEVER_RIGHT = 14, 20
 """Interactions that must have been found before anything is concluded, and before never being right counts."""
 _MANY_PER_VARIABLE = 20
 """Up to so many further terms, the exact model costs no more than a fit would."""
@@ -28,7 +28,7 @@ def seems_inexact(learner: Learner) -> bool:
         return True
     singles, joint = ([abs(size) for key, size in model.terms.items() if (len(key) > 1) == kind] for kind in (0, 1))
     slight = _SLIGHT if model.orders[3] else _SLIGHT_PAIRS
-    return bool(singles) and bool(np.median(joint) < slight * np.mean(singles))
+    return bool(singles) and bool(np.median(joint) < slight * np.quantile(singles, 0.6))
 
 
 def varies_at_random(context: Context, rng: np.random.Generator) -> Step[bool]:

@@ -115,7 +115,9 @@ class Probe:
 
     def _note_prediction(self, error: float, score: float, changes: int) -> None:
         if not self.has_predicted:
-            self.has_predicted = not error and changes > 1 and score not in self._seen.union(self.model.measured.values())
+            self.has_predicted = (
+                not error and changes > 1 and score not in self._seen.union(self.model.measured.values())
+            )
             self._seen.add(score)
 
     def _count(self, score: float) -> float:

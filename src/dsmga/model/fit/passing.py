@@ -16,7 +16,14 @@ LEAST_CHANCE = 0.02
 
 @summing_kernel
 def sweep(
-    terms: Terms, kinds: Ints, state: Floats, prior: Prior, coded: Coded, scales: Singles, residuals: Singles, noise: float
+    terms: Terms,
+    kinds: Ints,
+    state: Floats,
+    prior: Prior,
+    coded: Coded,
+    scales: Singles,
+    residuals: Singles,
+    noise: float,
 ) -> None:
     """Update each term in turn, and the residuals with it. `noise` is the variance of one residual."""
     column = np.empty(len(residuals), np.float32)

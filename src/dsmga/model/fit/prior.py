@@ -44,9 +44,14 @@ def learn_prior(counts: Floats, error: float, contrasts: int) -> tuple[Prior, Fl
     widths = sizes * np.log(sizes[1] / sizes[0]) / 2
     spreads = np.hypot(1, widths)[:, None]
     empty = np.exp(-(_CENTRES**2) / 2)
-    sized = 1e-100 + sum(np.exp(-(((_CENTRES + side) / spreads) ** 2) / 2) / (2 * spreads) for side in (sizes[:, None], -sizes[:, None]))
+    near, far = ((_CENTRES + sign * sizes[:, None]) / spreads for sign in (-1, 1))
+    sized = 1e-100 + (np.exp(-(near**2) / 2) + np.exp(-(far**2) / 2)) / (2 * spreads)
 
-    used, rates, shares = np.flatnonzero(counts.any(axis=1)), _guesses(contrasts), np.ones((MOST_FACTORS, _SIZES)) / _SIZES
+    used, rates, shares = (
+        np.flatnonzero(counts.any(axis=1)),
+        _guesses(contrasts),
+        np.ones((MOST_FACTORS, _SIZES)) / _SIZES,
+    )
     ceilings = _ceilings(contrasts)
     rates = np.minimum(rates, ceilings)
     seen, orders, imagined = counts[used], ORDER[used] - 1, 1 / rates[used]
@@ -55,7 +60,9 @@ def learn_prior(counts: Floats, error: float, contrasts: int) -> tuple[Prior, Fl
         rate, likelihoods = rates[used], (shares @ sized)[orders]
         weights = seen / (likelihoods + empty * (1 / rate[:, None] - 1))
         terms = (weights * likelihoods).sum(axis=1)
-        rates[used] = np.minimum(ceilings[used], (terms + 1) / (totals * (1 + _DOUBT[orders] * (1 - rate) ** 2) + imagined))
+        rates[used] = np.minimum(
+            ceilings[used], (terms + 1) / (totals * (1 + _DOUBT[orders] * (1 - rate) ** 2) + imagined)
+        )
         found = shares * (by_order @ weights @ sized.T)
         found += _BORROWED * (found.sum(axis=0) + 1) / (found.sum() + _SIZES)
         shares = found / found.sum(axis=1, keepdims=True)
@@ -71,7 +78,7 @@ def _guesses(contrasts: int) -> Floats:
 
 
 def _ceilings(contrasts: int) -> Floats:
-    """A large term of strangers is the pick of all that the scans ever passed, so it is rare whatever the counts say."""
+    """A large term of strangers is the pick of all that the scans ever passed, so it is rarer than it seems."""
     strangeness = np.minimum(1, WEAKNESS / np.minimum(PER_ORDER - 1, UNLINKED * np.maximum(1, ORDER * (ORDER - 1) / 2)))
     return np.where(ORDER > 2, 2 * float(contrasts) ** ((1 - ORDER) * strangeness**2), 1.0)
 
@@ -111,6 +118,10 @@ def posterior(estimate: float, noise: float, kind: int, prior: Prior) -> tuple[f
             if square < 50:
                 weight = shares[at] / 2 * np.exp(-square / 2) * np.sqrt(1 - trust)
                 mean = centre + trust * (estimate - centre)
-                total, first, second = total + weight, first + weight * mean, second + weight * (mean**2 + trust * noise)
+                total, first, second = (
+                    total + weight,
+                    first + weight * mean,
+                    second + weight * (mean**2 + trust * noise),
+                )
     chance = total / (total + np.exp(-(estimate**2) / (2 * noise)) / prior.odds[kind])
     return chance, first / total, max(0.0, second / total - (first / total) ** 2)

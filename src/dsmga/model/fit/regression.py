@@ -92,7 +92,9 @@ class SparseFit:
         """Return the root mean square change that another choice of each variable makes."""
         owners, places = np.nonzero(self.terms != NONE)
         variables, sizes = self.contrasts.variables[self.terms[owners, places]], self.contrasts.sizes
-        return np.sqrt(np.bincount(variables, self.means[owners] ** 2, len(sizes)) * 2 * sizes / np.maximum(1, sizes - 1))
+        return np.sqrt(
+            np.bincount(variables, self.means[owners] ** 2, len(sizes)) * 2 * sizes / np.maximum(1, sizes - 1)
+        )
 
     def rescaled(self, scores: Floats) -> Floats:
         return self.warp(self._standardised(scores))
@@ -112,7 +114,10 @@ class SparseFit:
         targets, was_fitted = self.rescaled(scores), len(self) > 0
         fresh = self.residuals.extend(targets - self.predict(rows, self.means[None])[0])
         self._coded = np.hstack([self._coded, self.contrasts.coded(rows)])
-        self._scores, self._targets = np.append(self._scores, self._standardised(scores)), np.append(self._targets, targets)
+        self._scores, self._targets = (
+            np.append(self._scores, self._standardised(scores)),
+            np.append(self._targets, targets),
+        )
         # Fresh rows are the check on the fit's own idea of its error. If they refute that, it has fitted noise.
         if was_fitted and fresh > self.residuals.variance * (1.3 + 4 * math.sqrt(2 / len(scores))):
             self._state[np.abs(self.estimates) < _SURE_FROM * math.sqrt(fresh / len(self))] = 0
@@ -137,7 +142,9 @@ class SparseFit:
         parents, most = self._parents(), len(variables) + _MOST_PRODUCTS // len(variables)
         # Where all terms are of even order, the way to the next leads over a product that is none.
         between = scan.completions(parents[len(variables) :], hashes(parents), variables, links, len(self))
-        self._join(scan.completions(np.concatenate([parents[most:], between]), hashes(self.terms), variables, links, len(self)))
+        self._join(
+            scan.completions(np.concatenate([parents[most:], between]), hashes(self.terms), variables, links, len(self))
+        )
         parents, known = parents[:most], kinds.kinds_of(self.terms, support, variables, links)
 
         own = cells_of(known, (self.means + slopes(self.terms, coded, scales, residuals.clipped)) / error)
@@ -166,7 +173,9 @@ class SparseFit:
         """Return the main effects, and then the likely terms and their parts, the likeliest and smallest first."""
         mains, order = len(self.contrasts.variables), np.argsort(-self.chances * np.abs(self.estimates), kind="stable")
         likely = order[self.chances[order] > _PARENT_FROM]
-        parents = np.concatenate([self.terms[:mains], self.terms[likely], faces(self.terms[self.chances > _FACES_FROM])])
+        parents = np.concatenate(
+            [self.terms[:mains], self.terms[likely], faces(self.terms[self.chances > _FACES_FROM])]
+        )
         parents = parents[first_of_each(parents)]
         return parents[parents[:, -1] == NONE]
 

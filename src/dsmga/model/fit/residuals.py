@@ -8,7 +8,8 @@ BLOCK = 32
 """So many scores in a row share a level of their own, which takes up any drift."""
 CLIP = 2.5
 """Deviations beyond which a residual counts no more (Huber 1964), so that a rare slow run pulls on nothing."""
-_LEAST_VARIANCE = 1e-8
+LEAST_VARIANCE = 1e-8
+"""Beside scores of variance 1. Sums in single precision resolve little more."""
 _MOST_LEVERAGE = 0.9
 
 
@@ -62,10 +63,10 @@ class Residuals:
             self.levels += shifts
             # Clipping flattens every slope by the share of the rows that it catches.
             clipped = (clipped - shifts[self.blocks]) / max(0.5, float(np.mean(clipped == self.whole)))
-            self.variance = max(_LEAST_VARIANCE, float(clipped @ clipped) / max(1, len(clipped) - len(counts)))
+            self.variance = max(LEAST_VARIANCE, float(clipped @ clipped) / max(1, len(clipped) - len(counts)))
         self.clipped = clipped.astype(np.float32)
 
     def centred(self, columns: Floats, weights: Floats) -> Floats:
-        """Take each block's weighted mean out of each row of `columns`."""
+        """Take each block's mean out of each row of `columns`, and zero the places whose weight is 0, not 1."""
         means = np.array([np.bincount(self.blocks, column * weights) for column in columns])
-        return columns - (means / np.maximum(np.bincount(self.blocks, weights), 1))[:, self.blocks]
+        return (columns - (means / np.maximum(np.bincount(self.blocks, weights), 1))[:, self.blocks]) * weights

@@ -28,7 +28,8 @@ def correlations(parents: Terms, coded: Coded, scales: Singles, residuals: Singl
         for first in range(0, len(parents), _PARENTS_AT_ONCE):
             end = first + _PARENTS_AT_ONCE
             sums[first:end, :end] += _times(some, parents[first:end], coded, scales, start) @ contrasts[:end].T
-    return sums * (scales / len(residuals))
+    sums *= scales / len(residuals)
+    return sums
 
 
 @summing_kernel

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from dsmga.arrays import Floats
 from dsmga.model.fit.residuals import Residuals
 
-_PRECISIONS = np.array([0.5, 0.1, 0.03]) ** -2
+_DEVIATIONS = np.array([0.5, 0.1, 0.03])
 """Of the prior on each coefficient of the cubic."""
 _REACH = 3.0
 """Deviations beyond which the slope stays as it is."""
@@ -19,7 +19,7 @@ class Warp:
     """The log of its slope is a cubic in the rescaled score. That is exact for a logarithm, and close for any power."""
 
     def __init__(self) -> None:
-        self._shape = np.zeros(len(_PRECISIONS))
+        self._shape = np.zeros(len(_DEVIATIONS))
         self._knots = self._values = np.array([0.0, 1.0])
         self._end_slopes = np.ones(2)
         self.slope = 1.0
@@ -39,48 +39,45 @@ class Warp:
         skewed or growing noise bends nothing.
         """
         knots, which, counts = np.unique(scores, return_inverse=True, return_counts=True)
-        values = self(knots)
-        low, middle, high = np.quantile(old := values[which], [0.05, 0.5, 0.95])
+        old = self(scores)
+        low, middle, high = np.quantile(old, [0.05, 0.5, 0.95])
         if len(knots) < _FEWEST_SCORES or low == high:
             return
-        basis = _cubic((values - middle) / (high - low) * 3.3)
-        basis -= basis[:, which].mean(axis=1, keepdims=True)  # The slope's geometric mean stays, and so the likelihood's Jacobian.
-        between = (basis[:, 1:] + basis[:, :-1]) / 2
-
-        def integral(slopes: Floats) -> Floats:
-            """From the median, since a huge penalty at one end would drown the rest."""
-            steps, at = np.diff(knots) * slopes, int(np.searchsorted(values, middle))
-            return np.concatenate([-steps[:at][::-1].cumsum()[::-1], [0], steps[at:].cumsum()])
-
-        def matched(new: Floats) -> float:
-            """Return the scale that suits the coefficients, which were fitted to the old values."""
-            one, other = residuals.centred(np.array([old, new[which]]), inside)
-            return float((one * inside) @ one / ((one * inside) @ other)) if (one * inside).any() else 1.0
-
+        deviation = (high - low) / 3.3
         if predicts:
-            predicted, inside = old - residuals.whole, residuals.inside
+            aims, trusted = old - residuals.whole, residuals.inside
         else:
             ranks = ((counts.cumsum() - counts / 2) / len(scores))[which]
-            predicted, inside = middle + ndtri(ranks) * (high - low) / 3.3, (np.abs(ranks - 0.5) < 0.45).astype(float)
-        slopes = np.exp(self._shape @ between)
-        slopes *= matched(integral(slopes))
-        changes = [integral(slopes * row)[which] for row in between]
-        columns = residuals.centred(np.array([*changes, predicted, integral(slopes)[which] - predicted]), inside) * inside
-        columns, errors = columns[:-1], columns[-1]
-        places = np.clip((predicted - middle) / (high - low) * 3.3, -_REACH, _REACH)
-        powers = residuals.centred(np.array([predicted, places**2, places**3, places**4]), inside) * inside
-        columns = columns @ powers.T @ np.linalg.pinv(powers @ powers.T) @ powers
-        normal = columns @ columns.T / residuals.variance + np.diag([*_PRECISIONS, 1.0])
-        step = -np.linalg.solve(normal, columns @ errors / residuals.variance + np.append(_PRECISIONS * self._shape, 0))[:-1]
+            aims, trusted = middle + deviation * ndtri(ranks), (np.abs(ranks - 0.5) < 0.45).astype(float)
+        places = np.clip((self(knots) - middle) / deviation, -_REACH, _REACH)
+        basis = np.array([places, places**2, places**3 - 3 * places])
+        basis -= basis[:, which].mean(axis=1, keepdims=True)
+        [reference] = residuals.centred(old[None], trusted)
+
+        def integral(slopes: Floats) -> Floats:
+            """From the median outward, since a huge penalty at one end would drown the rest."""
+            steps, at = np.diff(knots) * (slopes[1:] + slopes[:-1]) / 2, int(np.searchsorted(places, 0))
+            return np.concatenate([-steps[:at][::-1].cumsum()[::-1], [0], steps[at:].cumsum()])
+
+        def slopes_of(shape: Floats) -> Floats:
+            """On the scale of the old values, which the coefficients were fitted to."""
+            agreement = float(reference @ integral(slopes := np.exp(shape @ basis))[which])
+            return slopes * (reference @ reference / agreement if agreement > 0 else self.slope)
+
+        slopes = slopes_of(self._shape)
+        columns = np.array([*(integral(slopes * row)[which] for row in basis), aims, integral(slopes)[which] - aims])
+        powers = np.clip((aims - middle) / deviation, -_REACH, _REACH) ** np.arange(1, 5)[:, None]
+        step = self._step(residuals.centred(columns, trusted), residuals.centred(powers, trusted), residuals.variance)
         self._shape += step * _LONGEST_STEP / max(_LONGEST_STEP, np.abs(step @ basis).max())
 
-        new = integral(np.exp(self._shape @ between))
-        scale = matched(new)
-        self._knots, self._values, slopes = knots, new * scale + middle, np.exp(self._shape @ basis) * scale
+        slopes = slopes_of(self._shape)
+        self._knots, self._values, self._end_slopes = knots, middle + integral(slopes), slopes[[0, -1]]
         lower, self.slope, upper = np.interp(np.quantile(scores, [0.25, 0.5, 0.75]), knots, slopes).tolist()
-        self._end_slopes, self.bend = slopes[[0, -1]], max(lower / upper, upper / lower)
+        self.bend = max(lower / upper, upper / lower)
 
-
-def _cubic(places: Floats) -> Floats:
-    x = np.clip(places, -_REACH, _REACH)
-    return np.array([x, x**2, x**3 - 3 * x])
+    def _step(self, columns: Floats, instruments: Floats, variance: float) -> Floats:
+        """Two-stage least squares. `columns` are the change by each coefficient and by the scale, and the errors."""
+        projected = np.linalg.lstsq(instruments.T, columns.T)[0].T @ instruments / variance**0.5
+        prior = np.column_stack([np.diag(1 / _DEVIATIONS), np.zeros(len(_DEVIATIONS))])
+        design, errors = np.vstack([projected[:-1].T, prior]), np.append(projected[-1], self._shape / _DEVIATIONS)
+        return -np.linalg.lstsq(design, errors)[0][:-1]
