@@ -18,13 +18,3 @@ def remeasure(rows: Genes, times: int) -> Step[None]:
     turns = max(1, BATCH_CELLS // max(1, rows.size))
     for done in range(0, times, turns):
         yield Repeat(np.tile(rows, (min(turns, times - done), 1)))
-
-
-def top_up(archive: Archive, rows: list[Genes], times: int) -> Step[None]:
-    """Score each row until it has been scored `times` times in all."""
-    missing = [times - len(archive.samples(row)) for row in rows]
-    wanted = [row for turn in range(times) for row, count in zip(rows, missing, strict=True) if turn < count]
-    while wanted:
-        step = max(1, BATCH_CELLS // len(wanted[0]))
-        yield Repeat(np.array(wanted[:step]))
-        del wanted[:step]

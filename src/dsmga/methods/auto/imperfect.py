@@ -9,6 +9,7 @@ from dsmga.arrays import Genes, Group
 from dsmga.methods.auto.mixing import Mixing
 from dsmga.methods.auto.rules import mixing_owed_by_fit, reserve_after_fit
 from dsmga.methods.base import Context
+from dsmga.methods.climbing import greedy_pass
 from dsmga.methods.comparing import Risk, comparer_for
 from dsmga.methods.fitted.findings import fitted_structure
 from dsmga.methods.fitted.fitting import MOST_FLIPS, Fitting
@@ -32,7 +33,7 @@ class Imperfect:
         groups: Sequence[Group],
         known: Iterable[Genes],
     ) -> None:
-        self._context, self._mixing, self._flips = context, mixing, int((context.sizes - 1).sum())
+        self._context, self._rng, self._mixing, self._flips = context, rng, mixing, int((context.sizes - 1).sum())
         self.favourite, *self._challengers = known
         self.fitting = Fitting(context, rng, groups, self.favourite) if 0 < self._flips <= MOST_FLIPS else None
         self._comparer = comparer_for(context)
@@ -62,6 +63,12 @@ class Imperfect:
             return
         start = fitting.best if fitting and fitting.best is not self._mixed_from else None
         self._mixed_from = fitting.best if fitting else None
+        if start is not None and self._context.noise:
+            # This climb repeats a score where a comparison is close, which the pyramid's does not.
+            start = (yield from greedy_pass(start, self._context, self._rng)).genes
+            yield from self._challenge(start)
+            if self._holder is not None:
+                return
         yield from mixing.run_round(start if start is not None or mixing.spent else self.favourite)
         yield from self._challenge(mixing.best)
 

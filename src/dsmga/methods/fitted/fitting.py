@@ -30,8 +30,9 @@ _REPEATS, _ROWS_PER_REPEAT, _NEAR_THE_NOISE = 96, 24, 4.0
 _STEADY_OVER, _STEADY = 1.5, 0.75
 """A fit is steady if its errors kept this share of their size while the sample grew so many times."""
 _GAIN = 0.9
-_ROWS_IF_BLUNT, _ROWS_IF_UNTESTED = 50, 100
-"""For each single change, the rows before a fit is complete if noise swamps a change, or if it may not be noise."""
+_ROWS_IF_SHARP, _ROWS_IF_BLUNT, _ROWS_IF_UNTESTED = 10, 50, 100
+"""For each single change, the rows before a fit is complete: more if noise swamps a change, or may not be noise."""
+_FEWEST_FLIPS = 20
 _WORK_PER_ROW, _LEAST_WORK = 40_000, 1_000_000
 """The solver's inner steps for each row since it last ran."""
 _RIPPLE = 6.0
@@ -66,9 +67,9 @@ class Fitting:
     @property
     def is_complete(self) -> bool:
         """Whether more scores seem to bring no further terms."""
-        rows = len(self.fit) / self._flips
+        rows = len(self.fit) / max(self._flips, _FEWEST_FLIPS)
         if self._leaves_only_noise:
-            return self._is_steady and (self._is_sharp or rows >= _ROWS_IF_BLUNT)
+            return self._is_steady and rows >= (_ROWS_IF_SHARP if self._is_sharp else _ROWS_IF_BLUNT)
         return self._is_steady and self._is_sharp and rows >= _ROWS_IF_UNTESTED
 
     @property
