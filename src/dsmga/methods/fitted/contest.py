@@ -24,7 +24,7 @@ _RUNS, _SWEEPS = 12, 40
 """Short annealing runs end near the optimum, and differ from it by the larger moves that lose least."""
 _WORTH_KNOWING = 0.005
 """A move is contested if knowing its gain is worth this share of the noise."""
-_MOST_MOVES = 24
+_SCORES_PER_MOVE = 25
 _LIKELY = 0.3
 """The chance from which a term is passed to the solver."""
 _SHARPER = 0.7
@@ -73,7 +73,10 @@ class Contest:
 
     def decide(self, count: int) -> Step[Genes]:
         """Score random sets of the moves, so that each score informs on all, and return the best of a fit to those."""
-        context, moves = self._context, np.array(self._apart(list(range(len(self._moved))))[:_MOST_MOVES], np.int64)
+        context, moves = (
+            self._context,
+            np.array(self._apart(list(range(len(self._moved))))[: count // _SCORES_PER_MOVE], np.int64),
+        )
         if (
             not len(moves)
             or 2 * self._fit.unexplained > _SHARPER * math.sqrt(count) * self._gains[:, moves].std(axis=0).max()

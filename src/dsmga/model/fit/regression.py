@@ -16,6 +16,8 @@ from dsmga.model.fit.warp import Warp
 
 _FEWEST_ROUNDS, _MOST_ROUNDS, _PROGRESS = 3, 60, 0.98
 """Rounds go on while each leaves at most this share of the variance that the one before left."""
+_NEARLY_ALL = 0.99
+"""A fit that explains this share changes little with new rows."""
 _PARENT_FROM, _FACES_FROM = 0.07, 0.5
 """The chances from which a term, and then also its parts, are tried with every further contrast."""
 _MOST_PRODUCTS = 400_000
@@ -126,11 +128,12 @@ class SparseFit:
 
     def improve(self) -> Generator[None, None, None]:
         """Make rounds for as long as they gain, and yield after each."""
+        fewest = 1 if self.explained > _NEARLY_ALL else _FEWEST_ROUNDS - (self.tried > _MOST_PRODUCTS)
         for number in range(1, _MOST_ROUNDS if len(self) else 0):
             before = self.residuals.variance
             self._round(rewarp=number % 2 == 1)
             yield
-            if number >= _FEWEST_ROUNDS and self.residuals.variance > _PROGRESS * before:
+            if number >= fewest and self.residuals.variance > _PROGRESS * before:
                 return
 
     def _round(self, *, rewarp: bool) -> None:

@@ -79,8 +79,11 @@ def completions(parents: Terms, known: NDArray[np.uint64], variables: Ints, link
         bound = max(UNLINKED, order_of(parent))
         for contrast in range(len(variables) * (parent[-1] == NONE)):
             if 0 <= weaknesses[variables[contrast]] <= bound and count < most:
+                is_linked = True
+                for member in parent[: order_of(parent)]:
+                    is_linked &= weakness_of(links.terms[variables[member], variables[contrast]]) < UNLINKED
                 _with_factor(children[count], parent, contrast)
-                count += _is_new(children[count], seen)
+                count += is_linked and _is_new(children[count], seen)
     return children[:count]
 
 
