@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dsmga.arrays import Genes
+from dsmga.arrays import Floats, Genes
 from dsmga.methods.base import Context
 from dsmga.methods.blas import one_thread
 from dsmga.methods.climbing import all_moves
@@ -27,6 +27,8 @@ _WORTH_KNOWING = 0.005
 _SCORES_PER_MOVE = 25
 _LIKELY = 0.3
 """The chance from which a term is passed to the solver."""
+_NOTHING = 1e-3
+"""Standard errors. What is left where terms cancel would only mislead the annealer."""
 _SHARPER = 0.7
 """An experiment is made only if its errors would be at most this share of the fit's."""
 
@@ -106,12 +108,14 @@ class Contest:
 
 
 def solved(
-    fit: SparseFit, coefficients: "np.ndarray", start: Genes, rng: np.random.Generator, work: float
+    fit: SparseFit, coefficients: Floats, start: Genes, rng: np.random.Generator, work: float
 ) -> Step[Solver]:
     """Maximise a fit's main effects and likely terms, with about so many inner steps, and no worse than `start`."""
     likely = (coefficients != 0) & ((fit.chances > _LIKELY) | (fit.terms[:, 1] == NONE))
     with one_thread():
         terms = fit.contrasts.around(start, fit.terms[likely], coefficients[likely])
+    nothing = (np.abs(terms.coefficients) < _NOTHING * fit.error)[terms.owners]
+    terms = terms.given(np.zeros_like(nothing), false=nothing)
     solver = Solver(terms, start, fit.contrasts.sizes, rng, 1e-9)
     while not solver.settled and solver.work <= work:
         yield from solver.improve()
