@@ -5,7 +5,8 @@ import pytest
 
 import dsmga
 from dsmga import problems
-from dsmga.methods.fitted.sample import Sample
+from dsmga.methods.fitted.sample import Sample, even_frequencies
+from dsmga.model.fit.terms import MOST_FACTORS, NONE, Contrasts
 
 
 def with_noise(f, deviation, seed=0):
@@ -97,6 +98,26 @@ def test_it_keeps_to_feasible_candidates_where_the_fit_would_not():
 
     result = dsmga.maximize(checked, 12, feasible=lambda x: x.sum() <= 3, max_evaluations=2_000, rng=0)
     assert (np.flatnonzero(result.x).tolist(), result.nfev) == ([9, 10, 11], 2_000)
+
+
+def test_switches_that_exclude_each_other_make_no_false_group():
+    f = with_noise(lambda x: x @ np.arange(20), 0.3)
+    result = dsmga.maximize(
+        f, 20, feasible=lambda x: x.reshape(4, 5).sum(axis=1).max() <= 1, max_evaluations=2_000, rng=0
+    )
+    assert (np.flatnonzero(result.x).tolist(), result.structure.groups) == ([4, 9, 14, 19], ())
+
+
+def test_a_product_of_factors_has_no_groups():
+    result = dsmga.maximize(lambda x: np.prod(1 + x * np.linspace(0.05, 1, 40)), 40, rng=0)
+    assert result.x.all() and result.structure.groups == () and "rescaled" in str(result.structure)
+
+
+def test_variables_with_very_many_settings_together_stay_out_of_the_solver():
+    contrasts = Contrasts(even_frequencies(np.array([200, 200, 200, 2])))
+    terms = np.full((3, MOST_FACTORS), NONE, np.int32)
+    terms[0, :3], terms[1, :2], terms[2, 0] = (400, 200, 0), (597, 0), 5
+    assert contrasts.affordable(terms, np.ones(3)).tolist() == [False, True, True]
 
 
 def test_a_huge_penalty_hides_no_gain_and_a_failing_variable_is_not_idle():

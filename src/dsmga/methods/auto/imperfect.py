@@ -13,11 +13,12 @@ from dsmga.methods.climbing import greedy_pass
 from dsmga.methods.comparing import Risk, comparer_for
 from dsmga.methods.fitted.findings import fitted_structure
 from dsmga.methods.fitted.fitting import MOST_FLIPS, Fitting
-from dsmga.methods.steps import Step
+from dsmga.methods.steps import Job, Step
 from dsmga.structure import Structure
 
 _BENEFIT_OF_THE_DOUBT = 2.0
 """Deviations of the noise by which another candidate must beat the optimum of a trusted fit."""
+_LEAST_DUEL, _RUN_PER_DUEL = 4, 64
 _LEAST_PER_FLIP, _GROWTH_TO_CONVERGE = 500, 3
 """Without a fit to go by, a run ends after so many evaluations, and so many times those before its last gain."""
 
@@ -39,7 +40,8 @@ class Imperfect:
         self._comparer = comparer_for(context)
         self._holder: Genes | None = None
         """The optimum of the fit, while that is the favourite."""
-        self._mixed_from: Genes | None = None
+        self._climbed_from: Genes | None = None
+        self._fresh_optimum: Genes | None = None
         self._mixed_before, self._improved_at = mixing.spent, 0
         self._is_fitting = False
 
@@ -49,33 +51,36 @@ class Imperfect:
 
     def advance(self, *, solves: bool) -> Step[None]:
         """Run one stage of the fit or one round of the pyramid, and let its best challenge the favourite."""
-        fitting, mixing = self.fitting, self._mixing
         while self._challengers:
             yield from self._challenge(self._challengers.pop())
-        if fitting and (room := self._room(fitting, solves)) > 0:
-            before, self._is_fitting = fitting.best, True
-            yield from fitting.advance(room, solves=solves)
-            self._is_fitting = False
-            if fitting.best is not None and (
-                fitting.best is not before or (fitting.is_decided and self._holder is None)
-            ):
-                yield from self._challenge(fitting.best)
+        if self.fitting and (room := self._room(self.fitting, solves)) > 0:
+            yield from self._fit(self.fitting, room, solves)
             return
-        start = fitting.best if fitting and fitting.best is not self._mixed_from else None
-        self._mixed_from = fitting.best if fitting else None
-        if start is not None and self._context.noise:
+        # A new favourite or a new optimum of the fit is climbed from first. After those, any point will do.
+        start = self._fresh_optimum if self.favourite is self._climbed_from else self.favourite
+        self._climbed_from, self._fresh_optimum = (
+            self.favourite,
+            None if start is self._fresh_optimum else self._fresh_optimum,
+        )
+        if self._context.noise and start is not None and start is self._holder:
             # This climb repeats a score where a comparison is close, which the pyramid's does not.
-            start = (yield from greedy_pass(start, self._context, self._rng)).genes
-            yield from self._challenge(start)
-            if self._holder is not None:
-                return
-        yield from mixing.run_round(start if start is not None or mixing.spent else self.favourite)
-        yield from self._challenge(mixing.best)
+            yield from self._challenge((yield from greedy_pass(start, self._context, self._rng)).genes)
+        else:
+            yield from self._mixing.run_round(start)
+            yield from self._challenge(self._mixing.best)
+
+    def _fit(self, fitting: Fitting, room: float, solves: bool) -> Step[None]:
+        before, self._is_fitting = fitting.best, True
+        yield from fitting.advance(room, solves=solves)
+        self._is_fitting = False
+        if (best := fitting.best) is not None and (best is not before or (fitting.is_decided and self._holder is None)):
+            self._fresh_optimum = best
+            yield from self._challenge(best)
 
     def verdict(self, *, solves: bool) -> str | None:
         fitting, context = self.fitting, self._context
         # A climb from the fit's optimum would show what random candidates are too far away to see.
-        is_checked = self._holder is not None and self._holder is self._mixed_from
+        is_checked = self._holder is not None and self._holder is self._climbed_from
         if fitting and (fitting.is_decided and is_checked if solves else fitting.is_complete):
             return fitting.verdict()
         if not context.noise:
@@ -103,13 +108,17 @@ class Imperfect:
             return 0
         if budget is None or context.spent >= budget or not solves:  # A run may outlast its planned budget.
             return math.inf
-        return budget - context.spent - reserve_after_fit(budget, self._flips)
+        return budget - context.spent - reserve_after_fit(budget, self._flips) * fitting.can_be_bettered
 
     def _challenge(self, rival: Genes) -> Step[None]:
         context, fitting = self._context, self.fitting
         is_fitted = fitting is not None and fitting.is_trusted and rival is fitting.best
+        if not is_fitted and np.array_equal(rival, self.favourite):
+            return
         if not (is_fitted and self._holder is not None):
-            gain = yield from self._comparer.gain(self.favourite, rival, Risk.LOW)
+            # One that would take long is a tie. Under loud noise the closing race can decide it.
+            duel = Job(self._comparer.gain(self.favourite, rival, Risk.LOW))
+            gain = (yield from duel.run(_LEAST_DUEL + context.spent // _RUN_PER_DUEL)) or 0.0
             margin = _BENEFIT_OF_THE_DOUBT * context.noise + (fitting.ripple if fitting else 0.0)
             if not gain >= (-margin if is_fitted else max(margin * (self._holder is not None), math.ulp(0))):
                 return

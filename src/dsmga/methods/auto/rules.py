@@ -12,8 +12,9 @@ _MOST_RESERVE = 0.1
 """One climb is kept in reserve for the model's optimum, but at most this share of the budget."""
 _FIT_ALONE_PER_FLIP, _IMPATIENCE = 80, 5
 """At twice the evaluations that a fit has to itself, the pyramid has had so many times as much."""
-_CLIMB_FROM, _CLIMB_FROM_PER_FLIP = 400, 6
-_RESERVE_PER_FLIP, _MOST_RESERVE_AFTER_FIT = 5, 0.25
+_OPENING_PART = 6
+_CLIMB_FROM, _CLIMB_FROM_PER_FLIP, _QUIET = 400, 6, 0.2
+_RESERVE_PER_FLIP, _MOST_RESERVE_AFTER_FIT = 8, 0.7
 
 
 def fits_budget(forecast: float, flips: int, budget: int | None, spent: int) -> bool:
@@ -45,6 +46,14 @@ def reserve_after_fit(budget: int, flips: int) -> float:
     return min(_RESERVE_PER_FLIP * flips, _MOST_RESERVE_AFTER_FIT * budget)
 
 
-def affords_climb(flips: int, budget: int | None, spent: int) -> bool:
-    """Under noise a climb and a survey need many repeats. A short run learns more from giving those to the fit."""
-    return budget is None or budget - spent >= _CLIMB_FROM_PER_FLIP * flips + _CLIMB_FROM
+def affords_climb(flips: int, left: float, loudness: float) -> bool:
+    """Under noise a climb and a survey need repeats, the more the louder it is beside a typical single change.
+
+    A short run learns more from giving those evaluations to the fit.
+    """
+    return left >= _CLIMB_FROM + _CLIMB_FROM_PER_FLIP * flips * max(1.0, (loudness / _QUIET) ** 2)
+
+
+def surrogate_share_under_noise(share: int, budget: int) -> int:
+    """The fit can use few of the surrogate's candidates, so one of the two gets nearly all of the budget."""
+    return budget if 2 * share > budget else min(share, budget // _OPENING_PART)

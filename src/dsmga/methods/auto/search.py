@@ -3,16 +3,18 @@
 Stages that many runs never reach are imported when they start, since they load SciPy.
 """
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from dsmga.arrays import Genes
-from dsmga.methods.auto.rules import affords_climb, fits_budget, mixing_owed
+from dsmga.methods.auto.rules import affords_climb, fits_budget, mixing_owed, surrogate_share_under_noise
 from dsmga.methods.base import Context, Method, Search
 from dsmga.methods.chunking.search import Chunking
 from dsmga.methods.climbing import Climb, first_climb, greedy_pass
+from dsmga.methods.sampling import random_rows
 from dsmga.methods.sparse.findings import model_structure
 from dsmga.methods.sparse.inexactness import seems_inexact, varies_at_random
 from dsmga.methods.sparse.modelling import Modelling
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 _HIERARCHY_ORDER = 6
 """Hierarchies have terms of every order, so one this large is worth a second survey."""
+_PILOT, _LOUD = 32, 1.0
+"""Random candidates that show how loud the noise is, and the most that is assumed, in typical single changes."""
 _MIXING_BEFORE_CHUNKING = 30
 """Evaluations per flip after which chunking is tried anyway, since failed evaluations can mislead the survey."""
 
@@ -64,7 +68,7 @@ class AutoSearch(Search):
         if self._solves and context.budget is not None:
             yield from self._run_surrogate()
         ends = []
-        if not context.noise or affords_climb(self._flips, context.budget, context.spent):
+        if not context.noise or (yield from self._affords_climb()):
             top = yield from first_climb(context, self.rng)
             yield from chunking.follow(top, given)
             if context.noise:
@@ -147,6 +151,19 @@ class AutoSearch(Search):
         if modelling.finished and archive.best_score > record:
             yield from modelling.challenge(archive.best_row())
 
+    def _affords_climb(self) -> Step[bool]:
+        """Where the budget may be too short, see how much random candidates differ. The fit takes those over."""
+        context, flips = self.context, self._flips
+        left = math.inf if context.budget is None else context.budget - context.spent
+        if affords_climb(flips, left, _LOUD) or not affords_climb(flips, left, 0.0):
+            return affords_climb(flips, left, _LOUD)
+        scores = yield random_rows(context, self.rng, _PILOT)
+        differences = np.abs(np.diff(scores[np.isfinite(scores)] / 2))
+        # In a sum of pairs, one change moves the score by this share of what a random candidate does.
+        spread = 3 * float(np.median(differences)) if len(differences) else 0.0
+        change = math.sqrt(max(0.0, (spread / context.noise) ** 2 - 2) * 4 / len(context.sizes))
+        return affords_climb(flips, left, 1 / max(change, 1 / _LOUD))
+
     def _favourites(self) -> list[Genes]:
         found = self._chunking.favourite, self._surrogate.favourite if self._surrogate else None
         return [genes for genes in found if genes is not None]
@@ -163,7 +180,8 @@ class AutoSearch(Search):
     def _run_surrogate(self) -> Step[None]:
         from dsmga.methods.surrogate import SurrogateSearch, surrogate_share
 
-        if share := surrogate_share(self.context):
+        share = surrogate_share(self.context)
+        if share := surrogate_share_under_noise(share, self.context.budget or 0) if self.context.noise else share:
             surrogate = self._surrogate = SurrogateSearch(self.context, self.rng)
             yield from surrogate.steps(share)
 

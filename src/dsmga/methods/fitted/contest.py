@@ -6,7 +6,6 @@ import numpy as np
 
 from dsmga.arrays import Floats, Genes
 from dsmga.methods.base import Context
-from dsmga.methods.blas import one_thread
 from dsmga.methods.climbing import all_moves
 from dsmga.methods.fitted.sample import even_frequencies, refit
 from dsmga.methods.sampling import flipped
@@ -107,13 +106,11 @@ class Contest:
         return self._best ^ np.bitwise_xor.reduce(self._moved[moves] ^ self._best, axis=0)
 
 
-def solved(
-    fit: SparseFit, coefficients: Floats, start: Genes, rng: np.random.Generator, work: float
-) -> Step[Solver]:
+def solved(fit: SparseFit, coefficients: Floats, start: Genes, rng: np.random.Generator, work: float) -> Step[Solver]:
     """Maximise a fit's main effects and likely terms, with about so many inner steps, and no worse than `start`."""
     likely = (coefficients != 0) & ((fit.chances > _LIKELY) | (fit.terms[:, 1] == NONE))
-    with one_thread():
-        terms = fit.contrasts.around(start, fit.terms[likely], coefficients[likely])
+    likely[likely] = fit.contrasts.affordable(fit.terms[likely], coefficients[likely])
+    terms = fit.contrasts.around(start, fit.terms[likely], coefficients[likely])
     nothing = (np.abs(terms.coefficients) < _NOTHING * fit.error)[terms.owners]
     terms = terms.given(np.zeros_like(nothing), false=nothing)
     solver = Solver(terms, start, fit.contrasts.sizes, rng, 1e-9)

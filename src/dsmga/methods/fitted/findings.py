@@ -9,6 +9,7 @@ import numpy as np
 
 from dsmga.arrays import Flags, Genes, Group
 from dsmga.messages import counted
+from dsmga.methods.blas import one_thread
 from dsmga.methods.fitted.fitting import Fitting
 from dsmga.methods.sparse.findings import links_of, maximal_sets
 from dsmga.model.fit.regression import SparseFit
@@ -21,6 +22,7 @@ _NEGLIGIBLE = 0.005
 """A term below this share of a usual change may only make up for a rescaling that is not quite right."""
 _LISTED_FROM = 4.0
 """Standard errors."""
+_MOST_CELLS = 1 << 24
 _BENT_FROM = 1.02
 
 
@@ -30,6 +32,8 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
     bar = -NormalDist().inv_cdf(_FALSE_CLAIMS / 2 / max(100, fit.tried)) * fit.error
     bar = max(bar, _NEGLIGIBLE * float(np.quantile(fit.flip_sizes(), 0.75)))
     clear = (np.abs(fit.estimates) > bar) & (fit.chances > 0.5)
+    if not fitting.is_uniform:
+        clear = _standing_together(fit, clear, bar / fit.error)
     if not clear.any():
         return blank
     scopes = _scopes(fit, clear)
@@ -38,16 +42,19 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
     # A term that did not stand out alone still belongs in the sizes of a group that did.
     inside = {part for group in groups for order in range(2, len(group) + 1) for part in combinations(group, order)}
     used = clear | np.array([len(scope) == 1 or scope in inside for scope in _scopes(fit, np.ones_like(clear))])
+    used[used] = fit.contrasts.affordable(fit.terms[used], fit.estimates[used])
     sizes = fit.contrasts.around(best, fit.terms[used], fit.estimates[used] * fit.unit)
     errors = np.sqrt(fit.contrasts.around(best, fit.terms[used], np.ones(used.sum()), power=2).coefficients)
     errors *= fit.error * fit.unit
-    listed = np.abs(sizes.coefficients) > _LISTED_FROM * errors
+    listed = (
+        np.abs(sizes.coefficients) > _LISTED_FROM * errors
+    ) & fitting.is_uniform  # Else the errors would not hold.
     variables, choices, starts = sizes.variables.tolist(), sizes.choices.tolist(), sizes.starts().tolist()
     terms = tuple(
         Term(tuple(variables[starts[at] : starts[at + 1]]), tuple(choices[starts[at] : starts[at + 1]]), size)
         for at, size in zip(np.flatnonzero(listed).tolist(), sizes.coefficients[listed].tolist(), strict=True)
     )
-    idle = sorted(set(range(len(best))).difference(*scopes)) if fitting.is_complete else []
+    idle = sorted(set(range(len(best))).difference(*scopes)) if fitting.is_complete and fitting.is_uniform else []
     return replace(
         blank,
         groups=groups,
@@ -61,6 +68,16 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
         ripple=ripple,
         evidence=(Evidence("fitted model", _described(fitting, 2 * bar * fit.unit, ripple), len(fit)),),
     )
+
+
+@one_thread()
+def _standing_together(fit: SparseFit, clear: Flags, bar: float) -> Flags:
+    """Where candidates are ruled out, one term can stand in for others. Keep those that hold beside all the rest."""
+    chosen, kept = clear | (fit.terms[:, 1] == NONE), np.zeros_like(clear)
+    if chosen.sum() * len(fit) <= _MOST_CELLS:
+        estimates, errors = fit.joint_errors(chosen)
+        kept[chosen] = np.abs(estimates) > bar * errors
+    return clear & kept
 
 
 def _scopes(fit: SparseFit, chosen: Flags) -> list[Group]:

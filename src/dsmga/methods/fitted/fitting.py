@@ -25,11 +25,11 @@ _PAIRS_PER_GROWTH = 1.2e7
 _SHARP = 0.35
 """A fit whose errors are below this share of a typical single change can tell neighbours apart."""
 _LACK_OF_FIT = 1.35
-_REPEATS, _ROWS_PER_REPEAT, _NEAR_THE_NOISE = 96, 24, 4.0
+_REPEATS, _ROWS_PER_REPEAT, _NEAR_THE_NOISE = 96, 48, 4.0
 """Up to so many pairs of scores measure the noise, once the errors are within so many times its first estimate."""
 _STEADY_OVER, _STEADY = 1.5, 0.75
 """A fit is steady if its errors kept this share of their size while the sample grew so many times."""
-_GAIN = 0.9
+_GAIN, _FEW_LOST = 0.9, 0.1
 _ROWS_IF_SHARP, _ROWS_IF_BLUNT, _ROWS_IF_UNTESTED = 10, 50, 100
 """For each single change, the rows before a fit is complete: more if noise swamps a change, or may not be noise."""
 _FEWEST_FLIPS = 20
@@ -60,9 +60,19 @@ class Fitting:
         return self.sample.spent >= min(_MOST_ROWS, _MOST_CELLS // self._flips)
 
     @property
+    def is_uniform(self) -> bool:
+        """Whether next to no random candidate was infeasible or failed, so that the terms are uncorrelated."""
+        return self.sample.lost <= _FEW_LOST
+
+    @property
     def is_trusted(self) -> bool:
         """Whether the fit knows the best candidate better than a comparison of a few scores would."""
         return self.best is not None and (self._is_sharp or self._leaves_only_noise)
+
+    @property
+    def can_be_bettered(self) -> bool:
+        """Whether scores near the fit's optimum can tell more than random ones. Under loud noise they cannot."""
+        return self._is_sharp or not self.is_trusted
 
     @property
     def is_complete(self) -> bool:
@@ -122,7 +132,7 @@ class Fitting:
         # The first estimate may be far off, so a fit that has long been steady gets the test too.
         likely = error < _NEAR_THE_NOISE * noise or self._is_sharp or len(fit) > _ROWS_IF_UNTESTED * self._flips
         if noise and may_repeat and self._is_steady and likely:
-            for _ in range(sample.repeats, min(_REPEATS, len(fit) // _ROWS_PER_REPEAT), BLOCK // 2):
+            for _ in range(sample.repeats, min(_REPEATS, 1 + len(fit) // _ROWS_PER_REPEAT), BLOCK // 2):
                 yield from sample.repeat()
         self._leaves_only_noise = sample.repeats > 0 and sample.lack_of_fit() < _LACK_OF_FIT
 

@@ -8,7 +8,7 @@ from dsmga.archive import FAILED
 from dsmga.arrays import Floats, Genes, Group, Ints
 from dsmga.methods.base import BATCH_CELLS, Context
 from dsmga.methods.blas import one_thread
-from dsmga.methods.sampling import random_rows
+from dsmga.methods.sampling import random_rows, uniform_rows
 from dsmga.methods.steps import Repeat, Step
 from dsmga.model.fit.regression import SparseFit
 from dsmga.model.fit.residuals import BLOCK
@@ -30,7 +30,9 @@ class Sample:
     def __init__(self, context: Context, rng: np.random.Generator, groups: Sequence[Group]) -> None:
         self._context, self._rng = context, rng
         frequencies = even_frequencies(context.sizes)
+        infeasible = 0.0
         if context.feasible is not None:
+            infeasible = 1 - float(np.mean([*map(context.feasible, uniform_rows(context.sizes, rng, _PILOT))]))
             pilot = random_rows(context, rng, _PILOT).T
             counts = [
                 np.bincount(column, minlength=len(even)) + 1 for column, even in zip(pilot, frequencies, strict=True)
@@ -38,12 +40,18 @@ class Sample:
             frequencies = [some / some.sum() for some in counts]
         self.fit = SparseFit(Contrasts(frequencies), groups)
         self.spent = 0
+        self._infeasible, self._failed = infeasible, 0
         self._waiting = [self._paid_for(np.array([1 - shares @ shares for shares in frequencies]))]
         self._repeats = np.zeros((2, 0))
 
     @property
     def repeats(self) -> int:
         return self._repeats.shape[1]
+
+    @property
+    def lost(self) -> float:
+        """The share of uniform candidates that are infeasible or fail."""
+        return self._infeasible + self._failed / max(1, self.spent)
 
     def grow(self, count: int) -> Step[None]:
         """Score so many more candidates, and fit all anew."""
@@ -60,11 +68,13 @@ class Sample:
         self.spent += count
         scores = yield Repeat(rows) if self._context.noise else rows
         self._waiting.append((rows, scores))
+        self._failed += int(np.count_nonzero(scores == FAILED))
 
     def repeat(self) -> Step[None]:
         """Score a block's worth: half as many candidates, twice. They then see as much drift as a residual does."""
         rows = random_rows(self._context, self._rng, BLOCK // 2)
         scores = (yield Repeat(np.tile(rows, (2, 1)))).reshape(2, -1)
+        self._waiting.append((np.tile(rows, (2, 1)), scores.ravel()))
         self._repeats = np.hstack([self._repeats, scores[:, np.isfinite(scores).all(axis=0)]])
 
     def lack_of_fit(self) -> float:

@@ -15,7 +15,8 @@ _SLIGHT, _SLIGHT_PAIRS = 0.15, 0.03
 """Most interactions of a ripple are below this share of a single change. Pairs alone are often weak and yet exact."""
 _CORRECTIONS = 0.5
 """For each interaction. Only wild scores call for more."""
-_PILOT, _FEWEST_VALUES = 32, 10
+_PILOT, _FEWEST_VALUES, _SAME_VALUE = 32, 10, 0.01
+"""So many random candidates must show so many scores that lie apart by this share of their range."""
 
 
 def seems_inexact(learner: Learner) -> bool:
@@ -34,4 +35,7 @@ def seems_inexact(learner: Learner) -> bool:
 def varies_at_random(context: Context, rng: np.random.Generator) -> Step[bool]:
     """Whether random candidates score differently enough to be fitted. If so, the fit takes these over."""
     scores = yield random_rows(context, rng, _PILOT)
-    return len(np.unique(scores[np.isfinite(scores)])) >= _FEWEST_VALUES
+    if len(scores := np.sort(scores[np.isfinite(scores)])) < _FEWEST_VALUES:
+        return False
+    low, high = np.quantile(scores, [0.1, 0.9], method="lower") / 2
+    return 1 + int(np.count_nonzero(np.diff(scores / 2) > _SAME_VALUE * (high - low))) >= _FEWEST_VALUES

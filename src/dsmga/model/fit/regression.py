@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 import numpy as np
 from scipy.special import expit
 
-from dsmga.arrays import Floats, Genes, Group, Ints
+from dsmga.arrays import Flags, Floats, Genes, Group, Ints
 from dsmga.model.fit import kinds, scan
 from dsmga.model.fit.passing import CHANCE, ESTIMATE, LEAST_CHANCE, MEAN, VARIANCE, slopes, sweep
 from dsmga.model.fit.prior import BINS, cells_of, count_cells, learn_prior
@@ -29,6 +29,7 @@ _PREDICTS_FROM = 0.25
 """The share of the variance explained from which predictions can show the warp."""
 _VOUCHES_FROM = 7.0
 """The squared standard score from which a term supports its links. Weaker ones would vouch for each other."""
+_RIDGE = 1e-6
 _SURE_FROM = 6.0
 """Standard errors."""
 
@@ -105,6 +106,14 @@ class SparseFit:
         """Return the sum of the terms, without the level, for each row of `coefficients` and each candidate."""
         coded = self.contrasts.coded(rows)
         return np.array([sum_of(self.terms, some, coded, self.contrasts.scales) for some in coefficients], float)
+
+    def joint_errors(self, chosen: Flags) -> tuple[Floats, Floats]:
+        """Return the chosen terms' estimates and errors by plain least squares, which allows for any correlation."""
+        terms, scales, residuals = self.terms[chosen], self.contrasts.scales, self.residuals
+        columns = np.array([sum_of(term[None], np.ones(1), self._coded, scales) for term in terms], float)
+        columns = residuals.centred(columns, residuals.inside)
+        inverse = np.linalg.inv(columns @ columns.T + _RIDGE * np.eye(len(terms)))
+        return inverse @ (columns @ self._targets), np.sqrt(residuals.variance * np.diagonal(inverse))
 
     def add(self, rows: Genes, scores: Floats) -> None:
         """Take further scores, which must be finite. While all are the same there is nothing to learn."""

@@ -7,7 +7,7 @@ every term has mean 0 and variance 1 and is uncorrelated with every other, so ea
 import numpy as np
 from numpy.typing import NDArray
 
-from dsmga.arrays import Floats, Genes, Ints
+from dsmga.arrays import Flags, Floats, Genes, Ints
 from dsmga.kernels import kernel, summing_kernel
 from dsmga.model.flat import FlatTerms
 
@@ -20,6 +20,7 @@ Singles = NDArray[np.float32]
 Coded = NDArray[np.int8]
 """A row for each contrast, and a column for each candidate."""
 
+_MOST_CELLS = 1 << 19
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -45,6 +46,16 @@ class Contrasts:
         terms = np.full((len(self.variables), MOST_FACTORS), NONE, np.int32)
         terms[:, 0] = np.arange(len(terms))
         return terms
+
+    def affordable(self, terms: Terms, coefficients: Floats) -> Flags:
+        """Choose the terms for `around`: all, unless their variables' settings are too many. Then the largest."""
+        scopes = np.where(terms == NONE, NONE, self.variables[terms]).astype(np.int32)
+        _, firsts, which = np.unique(hashes(scopes), return_index=True, return_inverse=True)
+        cells = np.where(scopes[firsts] == NONE, 1.0, self.sizes[scopes[firsts]]).prod(axis=1)
+        order = np.argsort(-np.bincount(which, coefficients**2) / cells, kind="stable")
+        fits = np.zeros(len(cells), np.bool_)
+        fits[order] = np.where(cells > _MOST_CELLS, 0, cells)[order].cumsum() <= _MOST_CELLS
+        return (fits & (cells <= _MOST_CELLS))[which] | (terms[:, 1] == NONE)
 
     def around(self, base: Genes, terms: Terms, coefficients: Floats, power: int = 1) -> FlatTerms:
         """Rewrite a sum of terms as what each set of changes from `base` adds, the form that the solver takes.

@@ -69,9 +69,15 @@ def with_interactions(known: Structure, shown: Mapping[Pair, float]) -> Structur
         added = dict.fromkeys(added, min(abs(link.weight) for link in known.links))
         note = f" They add {counted(len(added), 'link')}, each with the weight of the weakest other link."
         evidence[-1] = evidence[-1]._replace(text=evidence[-1].text + note)
+    # Behind a warp every two flips interact, and only the fit can see through that.
+    has_groups = (
+        known.groups
+        or known.levels
+        or (found and not found.noise and known.evidence and known.evidence[0].kind == "fitted model")
+    )
     return replace(
         known,
-        groups=known.groups if known.groups or known.levels else connected(measured),
+        groups=known.groups if has_groups else connected(measured),
         links=tuple(sorted([*known.links, *(Link(*pair, size) for pair, size in added.items())])),
         estimated=estimated,
         evidence=tuple(evidence),
