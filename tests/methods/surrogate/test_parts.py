@@ -45,7 +45,7 @@ def test_numbers_are_ordered_by_value_and_names_as_listed():
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False) | st.just(FAILED), max_size=12), st.floats(0, 1e300))
 def test_the_warp_keeps_the_order_of_any_scores(scores, noise):
     scores = np.sort(scores)
-    if (values := warped(scores, noise)) is None:
+    if (values := warped(scores, noise, 10)) is None:
         assert len(set(scores)) < 2
     else:
         np.testing.assert_array_equal(np.diff(values) > 0, scores[1:] > scores[:-1])

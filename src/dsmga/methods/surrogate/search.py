@@ -113,7 +113,7 @@ class SurrogateSearch(Search):
             return
         times = self._window()
         scores, self._fitted_to, self._belief = archive.scores[times], len(archive), None
-        if (values := warped(scores, noise)) is None:
+        if (values := warped(scores, noise, len(self.context.sizes))) is None:
             return
         rows = archive.rows(times.tolist())
         steps, self._owed_steps = divmod(self._owed_steps + min(8, news) * min(2, _RATE / len(rows)), 1)

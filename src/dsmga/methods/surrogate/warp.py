@@ -6,10 +6,11 @@ from scipy.special import ndtri
 from dsmga.archive import FAILED
 from dsmga.arrays import Floats, Scores
 
-_WEIGHT_OF_GAPS = 1.5
+_LEAST_WEIGHT, _WEIGHT_PER_VARIABLE = 1.5, 0.09
+"""Of the gaps, beside the ranks. Many variables add up to a score that is near normal, and ranks only distort it."""
 
 
-def warped(scores: Scores, noise: float) -> Floats | None:
+def warped(scores: Scores, noise: float, variables: int) -> Floats | None:
     """Return standardised values in the order of the scores, or None if all are alike, which leaves nothing to learn.
 
     They are a blend of two warps. The normal score of the rank is not moved by extremes. The other,
@@ -23,5 +24,5 @@ def warped(scores: Scores, noise: float) -> Floats | None:
     gaps = ordered[-1] / 4 - scores / 4  # Quarters cannot overflow.
     if (positive := np.sort(gaps[(scores > FAILED) & (gaps > 0)])).size:
         logs = -np.log(np.minimum(gaps, positive[-1]) + positive[len(positive) // 2] + noise / 2)
-        values += _WEIGHT_OF_GAPS * (logs - logs.mean()) / (logs.std() or 1.0)
+        values += max(_LEAST_WEIGHT, _WEIGHT_PER_VARIABLE * variables) * (logs - logs.mean()) / (logs.std() or 1.0)
     return (values - values.mean()) / values.std()
