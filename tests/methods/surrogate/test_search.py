@@ -118,7 +118,7 @@ def context(bits, **fields):
 
 
 def test_its_share_is_all_of_a_small_budget_and_none_of_an_ample_one():
-    shares = [surrogate_share(context(60, budget=budget)) for budget in (100, 300, 1_800, 2_700, 3_600, None)]
+    shares = [surrogate_share(context(60, budget=budget)) for budget in (100, 300, 2_500, 3_750, 5_000, None)]
     assert shares == [100, 300, 400, 200, 0, 0]
     assert [surrogate_share(context(bits, budget=5_000)) for bits in (100, 1_000, 10_000)] == [0, 0, 400]
 

@@ -9,7 +9,7 @@ MOST_VARIABLES = 10_000
 
 _MOST = 400
 _MOST_PER_FLIP = 12
-_AMPLE_PER_FLIP = 60
+_AMPLE_PER_FLIP = 200
 _LEAST_AMPLE_PER_FLIP = 25
 _AMPLE = 5_000
 _CLIMBS = 2
@@ -30,7 +30,7 @@ def surrogate_share(context: Context) -> int:
         return 0
     flips = int((context.sizes - 1).sum())
     # Workers wait while a batch is worked out, and its later proposals know less, so wide batches fade sooner.
-    ample_per_flip = max(_LEAST_AMPLE_PER_FLIP, _AMPLE_PER_FLIP / math.sqrt(context.width))
+    ample_per_flip = max(_LEAST_AMPLE_PER_FLIP, _AMPLE_PER_FLIP / context.width)
     ample = max(1, _CLIMBS * flips, min(_AMPLE, ample_per_flip * flips))
     fading = 2 - 2 * budget / ample
     return min(budget, int(min(_MOST, _MOST_PER_FLIP * flips) * min(1.0, max(0.0, fading))))
