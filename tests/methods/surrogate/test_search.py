@@ -43,7 +43,7 @@ def test_most_evaluations_go_beyond_the_plateau_of_idle_variables():
         history = maximize(lambda x: (2.0 * x[:15] - 1) @ couplings @ (2.0 * x[:15] - 1), 40, 100).history
         return np.count_nonzero(history[1:] == np.maximum.accumulate(history)[:-1])
 
-    assert np.mean([ties(seed) for seed in range(3)]) < 48  # Without a margin, about 55 tie.
+    assert np.mean([ties(seed) for seed in range(10)]) < 55  # Without a margin, about 65 tie.
 
 
 def test_it_orders_numbers_by_value():
