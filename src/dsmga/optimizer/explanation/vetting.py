@@ -1,5 +1,6 @@
 """Under noise, leave out the changes from the baseline that cannot be shown to help."""
 
+import math
 from collections.abc import Iterator
 from itertools import repeat, takewhile
 
@@ -11,14 +12,17 @@ from dsmga.methods.steps import Step
 from dsmga.optimizer.explanation.priority import hints
 from dsmga.optimizer.noise.blocks import MOST_TURNS, Blocks
 from dsmga.optimizer.noise.estimates import bearable_risk
+from dsmga.optimizer.noise.verdict import noise_of
 
 _IDLE_KEPT = 0.02
 """The risk that an idle change is kept: for all single changes together, and again for a set of them."""
 _MOST_EVALUATIONS = 2_000
-_JOINT_TURNS = 4
+_FIRST_TURNS, _JOINT_TURNS = 6, 4
 _TURNS_AHEAD = 5
 """A turn takes so few changes that this many turns remain."""
-_CLEAR_HINT, _MOST_HINT = 2.5, 3.0
+_FAINT_HINT, _CLEAR_HINT, _MOST_HINT = 1.0, 2.5, 3.0
+_WITHOUT_A_HINT = 5
+"""A change that the search gave no hint of must show its worth at a risk this many times smaller."""
 _LIKELY = 3.0
 """In standard errors, a change's hint and its fresh lead together."""
 
@@ -42,12 +46,19 @@ class Vetting:
         """For each change that was shown to help by itself, what undoing it lost in each turn."""
 
     def run(self, end: int, last_end: int) -> Step[Genes]:
-        """Return the winner with fewer changes. Only to bring changes back may it go on from `end` to `last_end`."""
+        """Return the winner with fewer changes. Only where the hints fail may it go on from `end` to `last_end`."""
         context = self._context
         yield from self._calm(min(end, context.spent + 2 * _JOINT_TURNS))
         winner = self._winner
         if len(self._changes) < 2:
             return winner
+        ranked, start = sorted(self._changes, key=(-self._hints.score).item), context.spent
+        if self._hints.score[ranked[1]] < _CLEAR_HINT:
+            # Where all changes together hardly show, no single one will. The trial makes better use of the turns.
+            if not (yield from self._loses(self._baseline, min(end, start + 2 * _FIRST_TURNS))):
+                least = _CLEAR_HINT if self._hints.score[ranked[0]] > _CLEAR_HINT else _FAINT_HINT
+                return self._undone([variable for variable in ranked[1:] if self._hints.score[variable] < least])
+            end = min(last_end, end + context.spent - start)
         joint_cost = max(2 * _JOINT_TURNS, min(2 * MOST_TURNS, (end - context.spent) // 5))
         singles_end = end - joint_cost - (context.width - 1)
         yield from self._blocks.compare(winner, self._turns(singles_end), singles_end)
@@ -63,7 +74,8 @@ class Vetting:
         restored, step = 0 if self.vetted else likely, 1
         while restored < len(doubtful) and last_end - context.spent >= _JOINT_TURNS:
             pruned = self._undone(doubtful[restored:])
-            if not (yield from self._loses(pruned, min(last_end, max(end, context.spent + joint_cost)))):
+            risk = _IDLE_KEPT / (1 if promise[doubtful[restored]] > _CLEAR_HINT else _WITHOUT_A_HINT)
+            if not (yield from self._loses(pruned, min(last_end, max(end, context.spent + joint_cost)), risk)):
                 return pruned
             restored, step = max(likely, restored + step), max(2 * step, len(doubtful) // 4) if restored else 1
         return winner
@@ -93,24 +105,27 @@ class Vetting:
         """Return the changes that have not shown their worth alone, each with its promise, the greatest first."""
         blocks, rows = self._blocks, [self._undone([variable]) for variable in self._changes]
         leads = blocks.leads(self._winner, rows)
-        risks = [lead.risk / 2 if lead.mean > 0 else 1.0 for lead in leads]
+        weights = np.where(self._hints.score[self._changes] > _FAINT_HINT, 1, _WITHOUT_A_HINT).tolist()
+        risks = [weight * lead.risk / 2 if lead.mean > 0 else 1.0 for lead, weight in zip(leads, weights, strict=True)]
         most, promise = bearable_risk(risks, share), {}
-        for variable, genes, lead, risk in zip(self._changes, rows, leads, risks, strict=True):
+        scatter = math.sqrt(2) * noise_of(self._context)
+        for variable, genes, risk in zip(self._changes, rows, risks, strict=True):
             if risk > most and not (blocks.has_failed(genes) and blocks.tries(genes) > 1):
-                hint = self._hints.score.item(variable)
-                fresh = max(-_LIKELY, min(2 * _LIKELY, lead.strength)) if lead.samples else 0.0
-                promise[variable] = min(hint, _MOST_HINT + hint / 100) + fresh
+                hint, losses = self._hints.score.item(variable), blocks.differences([self._winner], [genes]) / scatter
+                # One slow run of the winner must not end a change's turns, and no one turn may count for much.
+                losses = np.minimum(losses[losses > -2 * _LIKELY], _LIKELY)
+                promise[variable] = min(hint, _MOST_HINT + hint / 100) + losses.sum() / math.sqrt(max(1, len(losses)))
         return dict(sorted(promise.items(), key=lambda item: -item[1]))
 
-    def _loses(self, pruned: Genes, end: int) -> Step[bool]:
+    def _loses(self, pruned: Genes, end: int, risk: float = _IDLE_KEPT) -> Step[bool]:
         blocks, winner = self._blocks, self._winner
 
         def is_open(_: object) -> bool:
-            return not blocks.lead(winner, pruned).exceeds(0.0, _IDLE_KEPT / 10)
+            return not blocks.lead(winner, pruned).exceeds(0.0, risk / 10)
 
         yield from blocks.measure(takewhile(is_open, repeat([winner, pruned], MOST_TURNS)), end)
         lead = blocks.lead(winner, pruned)
-        return lead.samples < 2 or lead.exceeds(0.0, _IDLE_KEPT)
+        return lead.samples < 2 or lead.exceeds(0.0, risk)
 
     def _undone(self, variables: list[int]) -> Genes:
         genes = self._winner.copy()

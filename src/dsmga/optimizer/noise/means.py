@@ -17,17 +17,11 @@ class MeanScores:
         self._indices: list[int] = []
         self._counts: list[int] = []
         self._means: list[float] = []
-        self._squares, self._freedom = 0.0, 0
 
     def read(self) -> tuple[Ints, Floats, Floats]:
         """Return the entries' indices, counts and means."""
         self._catch_up()
         return np.array(self._indices, np.int64), np.array(self._counts, float), np.array(self._means)
-
-    def noise(self, guess: float) -> float:
-        """Return the standard deviation pooled over all repeats, or `guess` while they show none."""
-        self._catch_up()
-        return math.sqrt(self._squares / self._freedom) if self._squares else guess
 
     def _catch_up(self) -> None:
         archive = self._archive
@@ -43,6 +37,4 @@ class MeanScores:
             surprise = score - self._means[entry]
             self._counts[entry] += 1
             self._means[entry] += surprise / self._counts[entry]
-            self._squares += surprise * (score - self._means[entry])
-            self._freedom += 1
         self._seen = len(archive)
