@@ -9,10 +9,10 @@ import numpy as np
 
 from dsmga.arrays import Floats, Genes, Ints
 from dsmga.methods.base import Context
-from dsmga.optimizer.noise.means import MeanScores
 from dsmga.methods.repeats import finite_samples
 from dsmga.optimizer.noise.blocks import Blocks
 from dsmga.optimizer.noise.estimates import Estimate, estimate, overall_scatter, typical_scatter
+from dsmga.optimizer.noise.means import MeanScores
 from dsmga.optimizer.results import Answer
 from dsmga.structure import Gain
 
