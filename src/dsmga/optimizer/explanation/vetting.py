@@ -74,7 +74,9 @@ class Vetting:
         restored, step = 0 if self.vetted else likely, 1
         while restored < len(doubtful) and last_end - context.spent >= _JOINT_TURNS:
             pruned = self._undone(doubtful[restored:])
-            risk = _IDLE_KEPT / (1 if promise[doubtful[restored]] > _CLEAR_HINT else _WITHOUT_A_HINT)
+            rest = [promise[variable] for variable in doubtful[restored:]]
+            is_hinted = max(rest[0], sum(rest) / math.sqrt(len(rest))) > _CLEAR_HINT
+            risk = _IDLE_KEPT / (1 if is_hinted else _WITHOUT_A_HINT)
             if not (yield from self._loses(pruned, min(last_end, max(end, context.spent + joint_cost)), risk)):
                 return pruned
             restored, step = max(likely, restored + step), max(2 * step, len(doubtful) // 4) if restored else 1
