@@ -21,7 +21,7 @@ HARD = {"htrap-243": 30_000, "folded-trap-240": 45_000}
 
 
 def further_forms(case, seed, imperfect):
-    """Warps and kinds of noise beside those of the reference suite. Each maps a candidate and its score to a reading."""
+    """Warps and kinds of noise beside the suite's. Each maps a candidate and its score to a reading."""
     (step, mean), rng = imperfect.step_and_mean(case), np.random.default_rng([seed, 2])
     time_of = lambda y: 1.5 * case.target - 0.5 * mean - y  # noqa: E731
     calls = iter(range(1 << 62))

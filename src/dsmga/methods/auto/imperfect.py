@@ -43,11 +43,20 @@ class Imperfect:
         self._climbed_from: Genes | None = None
         self._fresh_optimum: Genes | None = None
         self._mixed_before, self._improved_at = mixing.spent, 0
-        self._is_fitting = False
+        self._is_fitting, self._start = False, context.spent
 
     @property
     def is_complete(self) -> bool:
         return self.fitting is not None and self.fitting.is_complete
+
+    @property
+    def in_vain(self) -> float:
+        """The evaluations per flip that have gone by without a fit to trust."""
+        trusted = self.fitting is not None and self.fitting.is_trusted
+        return 0.0 if trusted else (self._context.spent - self._start) / max(1, self._flips)
+
+    def consider(self, rival: Genes) -> None:
+        self._challengers.append(rival)
 
     def advance(self, *, solves: bool) -> Step[None]:
         """Run one stage of the fit or one round of the pyramid, and let its best challenge the favourite."""

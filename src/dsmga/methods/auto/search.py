@@ -16,7 +16,7 @@ from dsmga.methods.chunking.search import Chunking
 from dsmga.methods.climbing import Climb, first_climb, greedy_pass
 from dsmga.methods.sampling import random_rows
 from dsmga.methods.sparse.findings import model_structure
-from dsmga.methods.sparse.inexactness import seems_inexact, varies_at_random
+from dsmga.methods.sparse.inexactness import is_out_of_reach, seems_inexact, varies_at_random
 from dsmga.methods.sparse.modelling import Modelling
 from dsmga.methods.sparse.validation import Validation
 from dsmga.methods.steps import Step
@@ -32,6 +32,8 @@ _PILOT, _LOUD = 32, 1.0
 """Random candidates that show how loud the noise is, and the most that is assumed, in typical single changes."""
 _MIXING_BEFORE_CHUNKING = 30
 """Evaluations per flip after which chunking is tried anyway, since failed evaluations can mislead the survey."""
+_MIXING_BEFORE_FITTING = 100
+"""The same for the fit, where no exact model is in reach."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class AutoSearch(Search):
         self._validation: Validation | None = None
         self._mixing: Mixing | None = None
         self._imperfect: Imperfect | None = None
+        self._may_fit = True
 
     @property
     def favourite(self) -> Genes | None:  # type: ignore[override]
@@ -118,17 +121,13 @@ class AutoSearch(Search):
         yield from chunking.run_if_advised(top, modelling)
         if chunking.levels and not given.groups:
             modelling = Modelling(context, top, rng, chunking.levels[0], self._solves)
-        self._modelling, may_survey, may_fit = modelling, True, True
+        self._modelling, may_survey = modelling, True
         validation = self._validation = Validation(context, rng, modelling)
         while True:
             # A hierarchy has terms far too large for the model.
             while not chunking.verdict and (yield from modelling.advance(self._worth_paying)):
-                if may_fit and seems_inexact(modelling.learner):
-                    modelling.pause()
-                    if (yield from varies_at_random(context, rng)):
-                        self._modelling = None
-                        return None
-                    may_fit = False
+                if seems_inexact(modelling.learner) and (yield from self._turns_to_fit(modelling)):
+                    return None
                 if may_survey and any(modelling.learner.model.orders[_HIERARCHY_ORDER:]):
                     may_survey = False
                     yield from chunking.run_if_advised(top, modelling)
@@ -138,9 +137,21 @@ class AutoSearch(Search):
             verdict = validation.verdict() or chunking.verdict or (self._mixing and self._mixing.pyramid.converged())
             if verdict and context.until_converged:
                 return verdict
+            is_in_vain = self._mixed > _MIXING_BEFORE_FITTING * self._flips and not (verdict or modelling.finished)
+            if is_in_vain and is_out_of_reach(modelling.learner) and (yield from self._turns_to_fit(modelling)):
+                return None
             yield from self._mix_beside(modelling, self._mixing or self._start_mixing())
             if not (modelling.finished or chunking.was_tried) and self._mixed > _MIXING_BEFORE_CHUNKING * self._flips:
                 yield from chunking.run((yield from greedy_pass(context.archive.best_row(), context, rng)))
+
+    def _turns_to_fit(self, modelling: Modelling) -> Step[bool]:
+        """Give the exact model up, unless random candidates tell too little. That is tested once."""
+        if self._may_fit:
+            self._may_fit = False
+            modelling.pause()
+            if (yield from varies_at_random(self.context, self.rng)):
+                self._modelling = None
+        return self._modelling is None
 
     def _mix_beside(self, modelling: Modelling, mixing: "Mixing") -> Step[None]:
         """Start from the best so far, and later from the model's best point if that is new, or else from anywhere."""

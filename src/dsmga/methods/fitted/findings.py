@@ -18,8 +18,6 @@ from dsmga.structure import Evidence, Structure, Term
 
 _FALSE_CLAIMS = 0.002
 """The chance that any product passes the bar by noise alone."""
-_NEGLIGIBLE = 0.005
-"""A term below this share of a usual change may only make up for a rescaling that is not quite right."""
 _LISTED_FROM = 4.0
 """Standard errors."""
 _MOST_CELLS = 1 << 24
@@ -30,7 +28,7 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
     fit = fitting.fit
     ripple = fitting.ripple if fitting.is_complete else 0.0
     bar = -NormalDist().inv_cdf(_FALSE_CLAIMS / 2 / max(100, fit.tried)) * fit.error
-    bar = max(bar, _NEGLIGIBLE * float(np.quantile(fit.flip_sizes(), 0.75)))
+    bar = max(bar, fit.negligible)
     clear = (np.abs(fit.estimates) > bar) & (fit.chances > 0.5)
     if not fitting.is_uniform:
         clear = _standing_together(fit, clear, bar / fit.error)

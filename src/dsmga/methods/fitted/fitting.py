@@ -71,8 +71,13 @@ class Fitting:
 
     @property
     def can_be_bettered(self) -> bool:
-        """Whether scores near the fit's optimum can tell more than random ones. Under loud noise they cannot."""
-        return self._is_sharp or not self.is_trusted
+        """Whether scores near the fit's optimum can tell more than random ones. On a plain sum they cannot."""
+        return self.can_be_contested or not self.is_trusted
+
+    @property
+    def can_be_contested(self) -> bool:
+        """Whether the fit knows the terms, and a change of one variable sums up the errors of several."""
+        return self._is_sharp or (self._leaves_only_noise and self.fit.chances.sum() > 2 * self._flips)
 
     @property
     def is_complete(self) -> bool:
@@ -116,7 +121,7 @@ class Fitting:
         yield from self.sample.grow(int(max(1, room)) if is_last else count)
         if len(fit):
             yield from self._judge(may_repeat=not is_last)
-        due = self._is_sharp or is_last or len(fit) >= (1.3 if self._leaves_only_noise else 2) * self._solved_at
+        due = self.can_be_contested or is_last or len(fit) >= (1.3 if self.is_trusted else 2) * self._solved_at
         if solves and len(fit) and (due or self._is_decision_due()):
             yield from self._solve(is_last)
 
@@ -145,7 +150,7 @@ class Fitting:
         solver = yield from solved(fit, fit.means, self._optimum, rng, work)
         self._optimum, self._solved_at = solver.best, len(fit)
         best = solver.best if self.best is None or not self._decided_at else self.best
-        if (yield solver.best) > FAILED and self._is_sharp:
+        if (yield solver.best) > FAILED and self.can_be_contested:
             contest = Contest(context, rng, fit, solver.terms, solver.best)
             yield from contest.find()
             yield contest.contenders()

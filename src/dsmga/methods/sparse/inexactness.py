@@ -11,7 +11,8 @@ _TELLING, _NEVER_RIGHT = 14, 20
 """Interactions that must have been found before anything is concluded, and before never being right counts."""
 _MANY_PER_VARIABLE = 20
 """Up to so many further terms, the exact model costs no more than a fit would."""
-_SLIGHT, _SLIGHT_PAIRS = 0.15, 0.03
+_FAR_TOO_MANY_PER_VARIABLE = 200
+_SLIGHT_IF_OUT_OF_REACH, _SLIGHT, _SLIGHT_PAIRS = 0.55, 0.3, 0.03
 """Most interactions of a ripple are below this share of a single change. Pairs alone are often weak and yet exact."""
 _CORRECTIONS = 0.5
 """For each interaction. Only wild scores call for more."""
@@ -20,7 +21,7 @@ _PILOT, _FEWEST_VALUES, _SAME_VALUE = 32, 10, 0.01
 
 
 def seems_inexact(learner: Learner) -> bool:
-    """A ripple or a warp makes every set of variables a term, and mostly a slight one."""
+    """A ripple, rounding or a warp makes most sets of variables terms, and mostly slight ones."""
     model = learner.model
     found = len(model.terms) - model.orders[1]
     if found < _TELLING or learner.streak or learner.missing_terms() < _MANY_PER_VARIABLE * len(learner.sizes):
@@ -28,8 +29,12 @@ def seems_inexact(learner: Learner) -> bool:
     if (found >= _NEVER_RIGHT and not learner.probe.has_predicted) or model.retractions > _CORRECTIONS * found:
         return True
     singles, joint = ([abs(size) for key, size in model.terms.items() if (len(key) > 1) == kind] for kind in (0, 1))
-    slight = _SLIGHT if model.orders[3] else _SLIGHT_PAIRS
+    slight = _SLIGHT_IF_OUT_OF_REACH if is_out_of_reach(learner) else _SLIGHT if model.orders[3] else _SLIGHT_PAIRS
     return bool(singles) and bool(np.median(joint) < slight * np.quantile(singles, 0.6))
+
+
+def is_out_of_reach(learner: Learner) -> bool:
+    return learner.hopeless or learner.missing_terms() > _FAR_TOO_MANY_PER_VARIABLE * len(learner.sizes)
 
 
 def varies_at_random(context: Context, rng: np.random.Generator) -> Step[bool]:

@@ -29,6 +29,8 @@ _PREDICTS_FROM = 0.25
 """The share of the variance explained from which predictions can show the warp."""
 _VOUCHES_FROM = 7.0
 """The squared standard score from which a term supports its links. Weaker ones would vouch for each other."""
+_NEGLIGIBLE, _ERRORS_IN_NEGLIGIBLE = 0.005, 8
+"""As a share of a usual single change. The fit takes its errors for at least such a part of that."""
 _RIDGE = 1e-6
 _SURE_FROM = 6.0
 """Standard errors."""
@@ -91,6 +93,11 @@ class SparseFit:
         """The share of the variance that the fit predicts."""
         return float(self.means @ self.means / (self.means @ self.means + self.residuals.variance))
 
+    @property
+    def negligible(self) -> float:
+        """A smaller term is not worth finding, and may only make up for a warp that is not quite right."""
+        return _NEGLIGIBLE * float(np.quantile(self.flip_sizes(), 0.75))
+
     def flip_sizes(self) -> Floats:
         """Return the root mean square change that another choice of each variable makes."""
         owners, places = np.nonzero(self.terms != NONE)
@@ -148,7 +155,7 @@ class SparseFit:
     def _round(self, *, rewarp: bool) -> None:
         """Learn the prior from all products within reach, take in the likely ones, and estimate every term anew."""
         coded, scales, variables = self._coded, self.contrasts.scales, self.contrasts.variables
-        residuals, error = self.residuals, self.error
+        residuals, error = self.residuals, max(self.error, self.negligible / _ERRORS_IN_NEGLIGIBLE)
         support = self.chances * expit(((self.estimates / error) ** 2 - _VOUCHES_FROM) / 2)
         links = kinds.links_of(self.terms, support, variables, self._groups)
         parents, most = self._parents(), len(variables) + _MOST_PRODUCTS // len(variables)
@@ -173,8 +180,8 @@ class SparseFit:
         joined = self._join(scan.products_of(parents[new // len(variables)], new % len(variables)))
         known = np.append(known[kept], others[new] // BINS)[joined]
 
-        residuals.remember()
-        sweep(self.terms, known, self._state, prior, coded, scales, residuals.clipped, residuals.variance)
+        residuals.remember(noise := error**2 * len(self))
+        sweep(self.terms, known, self._state, prior, coded, scales, residuals.clipped, noise)
         errors = self._update_residuals()
         if rewarp:
             self.warp.improve(self._scores, residuals, predicts=self.explained > _PREDICTS_FROM)

@@ -44,9 +44,9 @@ class Residuals:
         sizes = np.abs(errors - levels[blocks])
         return float(np.mean(np.minimum(sizes, 2 * np.quantile(sizes, 0.8)) ** 2))
 
-    def remember(self) -> None:
-        """Note the residuals that the next coefficients are estimated from."""
-        self._memory, self._remembered_variance = self.clipped.copy(), self.variance
+    def remember(self, variance: float) -> None:
+        """Note the residuals that the next coefficients are estimated from, and the variance assumed of them."""
+        self._memory, self._remembered_variance = self.clipped.copy(), variance
 
     def forget(self, variance: float) -> None:
         self._memory[:] = 0
