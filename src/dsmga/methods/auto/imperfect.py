@@ -55,8 +55,8 @@ class Imperfect:
         trusted = self.fitting is not None and self.fitting.is_trusted
         return 0.0 if trusted else (self._context.spent - self._start) / max(1, self._flips)
 
-    def consider(self, rival: Genes) -> None:
-        self._challengers.append(rival)
+    def consider(self, rivals: list[Genes]) -> None:
+        self._challengers += rivals
 
     def advance(self, *, solves: bool) -> Step[None]:
         """Run one stage of the fit or one round of the pyramid, and let its best challenge the favourite."""

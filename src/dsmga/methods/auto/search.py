@@ -16,7 +16,7 @@ from dsmga.methods.chunking.search import Chunking
 from dsmga.methods.climbing import Climb, first_climb, greedy_pass
 from dsmga.methods.sampling import random_rows
 from dsmga.methods.sparse.findings import model_structure
-from dsmga.methods.sparse.inexactness import is_out_of_reach, seems_inexact, varies_at_random
+from dsmga.methods.sparse.inexactness import mixing_before_fitting, varies_at_random
 from dsmga.methods.sparse.modelling import Modelling
 from dsmga.methods.sparse.validation import Validation
 from dsmga.methods.steps import Step
@@ -32,8 +32,8 @@ _PILOT, _LOUD = 32, 1.0
 """Random candidates that show how loud the noise is, and the most that is assumed, in typical single changes."""
 _MIXING_BEFORE_CHUNKING = 30
 """Evaluations per flip after which chunking is tried anyway, since failed evaluations can mislead the survey."""
-_MIXING_BEFORE_FITTING = 100
-"""The same for the fit, where no exact model is in reach."""
+_FITTING_BEFORE_CHUNKING = 80
+"""The same, for evaluations in which the fit has come to nothing."""
 
 
 @dataclass(frozen=True)
@@ -64,35 +64,23 @@ class AutoSearch(Search):
 
     @property
     def favourite(self) -> Genes | None:  # type: ignore[override]
-        return self._imperfect.favourite if self._imperfect else next(iter(self._favourites()), None)
+        if self._imperfect and not (self._chunking.verdict and self.context.until_converged):
+            return self._imperfect.favourite
+        return next(iter(self._favourites()), None)
 
     def run(self) -> Step[str]:
         context, chunking, given = self.context, self._chunking, self.context.structure or self.context.blank
         if self._solves and context.budget is not None:
             yield from self._run_surrogate()
-        ends = []
-        if not context.noise or (yield from self._affords_climb()):
-            top = yield from first_climb(context, self.rng)
-            yield from chunking.follow(top, given)
-            if context.noise:
-                yield from chunking.run_if_advised(top)
-            elif verdict := (yield from self._run_exact(top, given)):
-                return verdict
-            ends = [top.genes]
-        if chunking.verdict and context.until_converged:
-            return chunking.verdict
-
-        from dsmga.methods.auto.imperfect import Imperfect
-
-        known = [*self._favourites(), *ends] if context.noise else []
-        groups = chunking.levels[0] if chunking.levels else given.groups
-        mixing = self._mixing or self._start_mixing()
-        imperfect = self._imperfect = Imperfect(
-            context, self.rng, mixing, groups, known or [context.archive.best_row()]
-        )
-        while not (context.until_converged and (verdict := imperfect.verdict(solves=self._solves))):
-            yield from imperfect.advance(solves=self._solves)
-        return verdict
+        if context.noise and not (yield from self._affords_climb()):
+            return (yield from self._run_imperfect([]))
+        top = yield from first_climb(context, self.rng)
+        yield from chunking.follow(top, given)
+        if context.noise:
+            yield from chunking.run_if_advised(top)
+        elif verdict := (yield from self._run_exact(top, given)):
+            return verdict
+        return (yield from self._run_imperfect([top.genes]))
 
     def spare(self) -> Step[None] | None:
         if self._mixing and self._mixing.is_running:
@@ -126,7 +114,7 @@ class AutoSearch(Search):
         while True:
             # A hierarchy has terms far too large for the model.
             while not chunking.verdict and (yield from modelling.advance(self._worth_paying)):
-                if seems_inexact(modelling.learner) and (yield from self._turns_to_fit(modelling)):
+                if (yield from self._turns_to_fit(modelling)):
                     return None
                 if may_survey and any(modelling.learner.model.orders[_HIERARCHY_ORDER:]):
                     may_survey = False
@@ -137,16 +125,32 @@ class AutoSearch(Search):
             verdict = validation.verdict() or chunking.verdict or (self._mixing and self._mixing.pyramid.converged())
             if verdict and context.until_converged:
                 return verdict
-            is_in_vain = self._mixed > _MIXING_BEFORE_FITTING * self._flips and not (verdict or modelling.finished)
-            if is_in_vain and is_out_of_reach(modelling.learner) and (yield from self._turns_to_fit(modelling)):
+            if not (verdict or modelling.finished) and (yield from self._turns_to_fit(modelling)):
                 return None
             yield from self._mix_beside(modelling, self._mixing or self._start_mixing())
             if not (modelling.finished or chunking.was_tried) and self._mixed > _MIXING_BEFORE_CHUNKING * self._flips:
                 yield from chunking.run((yield from greedy_pass(context.archive.best_row(), context, rng)))
 
+    def _run_imperfect(self, ends: list[Genes]) -> Step[str]:
+        """Go on from the `ends` of climbs, with scores that no exact model predicts."""
+        from dsmga.methods.auto.imperfect import Imperfect
+
+        context, chunking, given = self.context, self._chunking, self.context.structure or self.context.blank
+        known = [*self._favourites(), *ends] if context.noise else []
+        groups, mixing = chunking.levels[0] if chunking.levels else given.groups, self._mixing or self._start_mixing()
+        imperfect = Imperfect(context, self.rng, mixing, groups, known or [context.archive.best_row()])
+        self._imperfect, may_chunk = imperfect, True
+        while not (context.until_converged and (verdict := chunking.verdict or imperfect.verdict(solves=self._solves))):
+            yield from imperfect.advance(solves=self._solves)
+            if may_chunk and not chunking.verdict and imperfect.in_vain > _FITTING_BEFORE_CHUNKING:
+                may_chunk = False
+                yield from chunking.run((yield from greedy_pass(imperfect.favourite, context, self.rng)))
+                imperfect.consider(self._favourites())
+        return verdict
+
     def _turns_to_fit(self, modelling: Modelling) -> Step[bool]:
-        """Give the exact model up, unless random candidates tell too little. That is tested once."""
-        if self._may_fit:
+        """Give the exact model up if the score seems inexact, unless random candidates tell too little."""
+        if self._may_fit and self._mixed >= mixing_before_fitting(modelling.learner) * self._flips:
             self._may_fit = False
             modelling.pause()
             if (yield from varies_at_random(self.context, self.rng)):

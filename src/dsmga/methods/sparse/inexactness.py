@@ -1,5 +1,7 @@
 """Notice, from what the exact learner has seen, that a score is only nearly sparse."""
 
+import math
+
 import numpy as np
 
 from dsmga.methods.base import Context
@@ -9,32 +11,36 @@ from dsmga.methods.steps import Step
 
 _TELLING, _NEVER_RIGHT = 14, 20
 """Interactions that must have been found before anything is concluded, and before never being right counts."""
-_MANY_PER_VARIABLE = 20
-"""Up to so many further terms, the exact model costs no more than a fit would."""
-_FAR_TOO_MANY_PER_VARIABLE = 200
-_SLIGHT_IF_OUT_OF_REACH, _SLIGHT, _SLIGHT_PAIRS = 0.55, 0.3, 0.03
-"""Most interactions of a ripple are below this share of a single change. Pairs alone are often weak and yet exact."""
+_MANY, _FAR_TOO_MANY = 20, 200
+"""Unknown terms for each variable. Up to the first, the exact model costs no more than a fit would."""
+_TINY, _SMALL, _SMALL_IF_TOO_MANY = 0.03, 0.25, 0.8
+"""The median interaction, as a share of a single change. Pairs alone are often small and yet exact."""
 _CORRECTIONS = 0.5
 """For each interaction. Only wild scores call for more."""
+_IF_LIKELY, _IF_POSSIBLE = 8, 100
 _PILOT, _FEWEST_VALUES, _SAME_VALUE = 32, 10, 0.01
 """So many random candidates must show so many scores that lie apart by this share of their range."""
 
 
-def seems_inexact(learner: Learner) -> bool:
-    """A ripple, rounding or a warp makes most sets of variables terms, and mostly slight ones."""
-    model = learner.model
+def mixing_before_fitting(learner: Learner) -> float:
+    """Return the evaluations per flip that the pyramid should have had before the score is taken for inexact.
+
+    A ripple or a warp makes a term of every set of variables, and mostly a small one. That is plain at once. Rounding
+    and rare wild scores look more like a clean score that is not sparse, and the pyramid solves many of those.
+    """
+    model, missing = learner.model, learner.missing_terms() / len(learner.sizes)
     found = len(model.terms) - model.orders[1]
-    if found < _TELLING or learner.streak or learner.missing_terms() < _MANY_PER_VARIABLE * len(learner.sizes):
-        return False
-    if (found >= _NEVER_RIGHT and not learner.probe.has_predicted) or model.retractions > _CORRECTIONS * found:
-        return True
-    singles, joint = ([abs(size) for key, size in model.terms.items() if (len(key) > 1) == kind] for kind in (0, 1))
-    slight = _SLIGHT_IF_OUT_OF_REACH if is_out_of_reach(learner) else _SLIGHT if model.orders[3] else _SLIGHT_PAIRS
-    return bool(singles) and bool(np.median(joint) < slight * np.quantile(singles, 0.6))
-
-
-def is_out_of_reach(learner: Learner) -> bool:
-    return learner.hopeless or learner.missing_terms() > _FAR_TOO_MANY_PER_VARIABLE * len(learner.sizes)
+    if learner.streak or (missing < _MANY and not learner.hopeless):
+        return math.inf
+    if found >= _TELLING:
+        singles, joint = ([abs(size) for key, size in model.terms.items() if (len(key) > 1) == kind] for kind in (0, 1))
+        size = np.median(joint) / np.quantile(singles, 0.6) if singles else math.inf
+        if size < _TINY or (found >= _NEVER_RIGHT and not learner.probe.has_predicted):
+            return 0
+        small = _SMALL_IF_TOO_MANY if missing > _FAR_TOO_MANY else _SMALL
+        if (size < small and model.orders[3]) or model.retractions > _CORRECTIONS * found:
+            return _IF_LIKELY
+    return _IF_POSSIBLE if learner.hopeless or missing > _FAR_TOO_MANY else math.inf
 
 
 def varies_at_random(context: Context, rng: np.random.Generator) -> Step[bool]:

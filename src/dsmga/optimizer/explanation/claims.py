@@ -64,7 +64,7 @@ def with_interactions(known: Structure, shown: Mapping[Pair, float]) -> Structur
     # A pair that adds up around the solution may have interacted elsewhere in the run.
     measured |= {pair: shown[pair] for pair in (found.independent if found else ()) if pair in shown}
     added = {pair: size for pair, size in measured.items() if pair not in links}
-    evidence = [*known.evidence, *([_of_flips(found)] if found else [])]
+    evidence = [*known.evidence, *_of_flips(found)]
     if added and links and not known.terms:  # The method's weights are not in the units of the score.
         added = dict.fromkeys(added, min(abs(link.weight) for link in known.links))
         note = f" They add {counted(len(added), 'link')}, each with the weight of the weakest other link."
@@ -94,21 +94,22 @@ def _from_the_whole_space(known: Structure, shown: Mapping[Pair, float], context
     if not all(map(holds_together, chain(known.groups, *known.levels))) or not grouped.issuperset(chain(*shown)):
         known = replace(known, groups=connected(shown), levels=(), schemata={}, compressions=())
     text = f"The links are worked out from all {counted(context.archive.known, 'candidate')}."
-    flips = [_of_flips(known.explanation)] if known.explanation else []
     return replace(
         known,
         links=tuple(Link(*pair, size) for pair, size in sorted(shown.items())),
         terms=(),
         base=None,
-        evidence=(Evidence("enumeration", text, context.archive.known), *flips),
+        evidence=(Evidence("enumeration", text, context.archive.known), *_of_flips(known.explanation)),
     )
 
 
-def _of_flips(found: Explanation) -> Evidence:
+def _of_flips(found: Explanation | None) -> list[Evidence]:
+    if found is None:
+        return []
     singles = len(found.effects) + len(found.inert) + len(found.required)
     pairs = len(found.interactions) + len(found.independent)
     text = f"Flips of {counted(singles, 'variable')} and {counted(pairs, 'pair')} around the solution."
-    return Evidence("flips", text, singles + pairs)
+    return [Evidence("flips", text, singles + pairs)] if singles + pairs else []
 
 
 def _idle_around_the_solution(known: Structure) -> list[int]:
