@@ -50,6 +50,7 @@ nav:
       - reuse.md
   - How it works:
       - auto.md
+      - fit.md
       - costly.md
       - claims.md
       - pyramid.md

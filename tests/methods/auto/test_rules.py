@@ -30,4 +30,4 @@ def test_the_late_stages_are_not_loaded_until_a_run_reaches_them():
     code = "import sys, dsmga.methods.auto; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "dsmga.methods.chunking" in loaded
-    assert not {f"dsmga.methods.{stage}" for stage in ("pyramid", "knapsack", "noisy", "surrogate")} & set(loaded)
+    assert not {f"dsmga.methods.{stage}" for stage in ("pyramid", "knapsack", "fitted", "surrogate")} & set(loaded)

@@ -88,6 +88,8 @@ class Imperfect:
 
     def verdict(self, *, solves: bool) -> str | None:
         fitting, context = self.fitting, self._context
+        if self._challengers:
+            return None
         # A climb from the fit's optimum would show what random candidates are too far away to see.
         is_checked = self._holder is not None and self._holder is self._climbed_from
         if fitting and (fitting.is_decided and is_checked if solves else fitting.is_complete):

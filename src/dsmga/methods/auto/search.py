@@ -142,9 +142,16 @@ class AutoSearch(Search):
         self._imperfect, may_chunk = imperfect, True
         while not (context.until_converged and (verdict := chunking.verdict or imperfect.verdict(solves=self._solves))):
             yield from imperfect.advance(solves=self._solves)
-            if may_chunk and not chunking.verdict and imperfect.in_vain > _FITTING_BEFORE_CHUNKING:
+            # Random candidates hardly show the upper levels of a hierarchy, so a complete fit may have missed one too.
+            is_in_vain = imperfect.in_vain > _FITTING_BEFORE_CHUNKING
+            if (
+                may_chunk
+                and not chunking.verdict
+                and (is_in_vain or (imperfect.is_complete and not chunking.was_tried))
+            ):
                 may_chunk = False
-                yield from chunking.run((yield from greedy_pass(imperfect.favourite, context, self.rng)))
+                top = yield from greedy_pass(imperfect.favourite, context, self.rng)
+                yield from chunking.run(top) if is_in_vain else chunking.run_if_advised(top)
                 imperfect.consider(self._favourites())
         return verdict
 
