@@ -40,7 +40,7 @@ def test_without_limits_it_ends_at_the_optimum_with_the_true_structure(form):
     assert (result.stop, problem(result.x[:-4])) == ("converged", pytest.approx(problem.optimum))
     assert found.evidence[0].kind == "fitted model" and result.nfev < 12_000
     assert set(found.groups) == set(problem.groups)
-    assert found.irrelevant == (() if form == "weak" else (44, 45, 46, 47))  # Weak couplings reach those too.
+    assert found.irrelevant == (44, 45, 46, 47)
 
 
 @pytest.mark.parametrize("batch_size", [1, 8])
