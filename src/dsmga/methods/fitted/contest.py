@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import ndtr
 
 from dsmga.arrays import Floats, Genes
 from dsmga.methods.base import Context
@@ -21,9 +22,11 @@ _DRAWS = 32
 """From the posterior of the coefficients."""
 _RUNS, _SWEEPS = 12, 40
 """Short annealing runs end near the optimum, and differ from it by the larger moves that lose least."""
-_WORTH_KNOWING = 0.005
+_CAUTION, _LEAST_DOUBT = 1.4, 0.06
+"""The second is a share of the noise. The fit knows more closely that an idle variable does nothing."""
+_WORTH_KNOWING = 0.0005
 """A move is contested if knowing its gain is worth this share of the noise."""
-_SCORES_PER_MOVE = 25
+_SCORES_PER_MOVE, _CLEAR, _DECIDING_WORK = 25, 3.0, 1e7
 _LIKELY = 0.3
 """The chance from which a term is passed to the solver."""
 _NOTHING = 1e-3
@@ -42,6 +45,8 @@ class Contest:
         self._moved = np.zeros((0, len(best)), np.uint8)
         """The optimum after each move, the most contested first."""
         self._gains = np.zeros((_DRAWS, 0))
+        self.has_gained = False
+        """Whether the experiment showed that some move clearly gains."""
 
     def find(self) -> Step[None]:
         """This costs no evaluations."""
@@ -60,8 +65,13 @@ class Contest:
         draws = fit.means + np.sqrt(fit.variances) * self._rng.normal(size=(_DRAWS, len(fit.terms)))
         values = fit.predict(rows, draws)
         gains = values[:, 1:] - values[:, :1]
-        worth = np.maximum(gains, 0).mean(axis=0)
-        order = np.argsort(-worth, kind="stable")[: np.count_nonzero(worth > _WORTH_KNOWING * fit.unexplained)]
+        # The expected gain from knowing each move, if its error is somewhat larger than the fit believes.
+        deviations = _CAUTION * gains.std(axis=0) + 1e-12
+        scores = np.abs(gains.mean(axis=0)) / deviations
+        worth = deviations * (np.exp(-(scores**2) / 2) / math.sqrt(2 * math.pi) - scores * ndtr(-scores))
+        order = np.argsort(-worth, kind="stable")
+        matters = (worth > _WORTH_KNOWING * fit.unexplained) & (deviations > _LEAST_DOUBT * fit.unexplained)
+        order = order[matters[order]]
         self._moved, self._gains = rows[1:][order], gains[:, order]
 
     def contenders(self) -> Genes:
@@ -72,26 +82,33 @@ class Contest:
         )
         return np.array([self._best, *(self._with(moves) for moves in gaining)])
 
-    def decide(self, count: int) -> Step[Genes]:
-        """Score random sets of the moves, so that each score informs on all, and return the best of a fit to those."""
-        context, moves = (
-            self._context,
-            np.array(self._apart(list(range(len(self._moved))))[: count // _SCORES_PER_MOVE], np.int64),
-        )
-        if (
-            not len(moves)
-            or 2 * self._fit.unexplained > _SHARPER * math.sqrt(count) * self._gains[:, moves].std(axis=0).max()
-        ):
+    def decide(self, most: int) -> Step[Genes]:
+        """Score random sets of the moves, so that each score informs on all, and return the best of a fit to those.
+
+        The experiment doubles until the sign of every move is clear, or it has had `most` evaluations.
+        """
+        context = self._context
+        moves = np.array(self._apart(list(range(len(self._moved))))[: most // _SCORES_PER_MOVE], np.int64)
+        if not len(moves):
             return self._best
-        sizes = np.full(len(moves), 2)
-        made = self._rng.integers(2, size=(count, len(moves)), dtype=np.uint8)
-        rows = np.array([self._with(moves[some > 0].tolist()) for some in made])
-        fit = SparseFit(Contrasts(even_frequencies(sizes)))
-        yield from refit(fit, made, (yield Repeat(rows) if context.noise else rows))
-        # A move too small to stand out is still more likely to have the sign that it showed.
-        coefficients = np.where(fit.terms[:, 1] == NONE, fit.estimates, fit.means)
-        solver = yield from solved(fit, coefficients, np.zeros(len(moves), np.uint8), self._rng, math.inf)
-        return self._with(moves[solver.best > 0].tolist())
+        # With fewer scores than this it would know less than the fit.
+        count = math.ceil((2 * self._fit.unexplained / (_SHARPER * self._gains[:, moves].std(axis=0).max())) ** 2)
+        if count > most:
+            return self._best
+        fit, spent = SparseFit(Contrasts(even_frequencies(np.full(len(moves), 2)))), 0
+        count, chosen = min(most, max(count, _SCORES_PER_MOVE * len(moves))), np.zeros(len(moves), np.uint8)
+        while count > 0:
+            made = self._rng.integers(2, size=(count, len(moves)), dtype=np.uint8)
+            rows = np.array([self._with(moves[some > 0].tolist()) for some in made])
+            yield from refit(fit, made, (yield Repeat(rows) if context.noise else rows))
+            spent += count
+            # A move too small to stand out is still more likely to have the sign that it showed.
+            coefficients = np.where(fit.terms[:, 1] == NONE, fit.estimates, fit.means)
+            chosen = (yield from solved(fit, coefficients, chosen, self._rng, _DECIDING_WORK)).best
+            is_clear = _margins(fit, coefficients, chosen) > _CLEAR
+            self.has_gained = bool(chosen[is_clear].any())
+            count = 0 if is_clear.all() or not context.noise else min(spent, most - spent)
+        return self._with(moves[chosen > 0].tolist())
 
     def _apart(self, moves: list[int]) -> list[int]:
         """Keep the moves that share no variable with an earlier one."""
@@ -104,6 +121,15 @@ class Contest:
 
     def _with(self, moves: list[int]) -> Genes:
         return self._best ^ np.bitwise_xor.reduce(self._moved[moves] ^ self._best, axis=0)
+
+
+def _margins(fit: SparseFit, coefficients: Floats, chosen: Genes) -> Floats:
+    """Return what changing each bit of `chosen` loses, in standard errors."""
+    [values] = fit.predict(np.vstack([chosen, chosen ^ np.eye(len(chosen), dtype=np.uint8)]), coefficients[None])
+    owners, places = np.nonzero(fit.terms[len(chosen) :] != NONE)
+    others = np.bincount(fit.terms[len(chosen) :][owners, places], fit.chances[len(chosen) :][owners], len(chosen))
+    margins: Floats = (values[0] - values[1:]) / (2 * fit.error * np.sqrt(1 + others))
+    return margins
 
 
 def solved(fit: SparseFit, coefficients: Floats, start: Genes, rng: np.random.Generator, work: float) -> Step[Solver]:

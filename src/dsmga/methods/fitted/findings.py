@@ -1,23 +1,24 @@
 """Turn a sparse fit into a `Structure`, with only what stands out from its errors."""
 
-from collections import Counter, defaultdict
+import math
+from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import binom, ndtri
 
-from dsmga.arrays import Flags, Genes, Group
+from dsmga.arrays import Flags, Floats, Genes, Group
 from dsmga.messages import counted
 from dsmga.methods.blas import one_thread
 from dsmga.methods.fitted.fitting import Fitting
 from dsmga.methods.sparse.findings import links_of, maximal_sets
 from dsmga.model.fit.regression import SparseFit
-from dsmga.model.fit.terms import NONE
+from dsmga.model.fit.terms import MOST_FACTORS, NONE, orders
 from dsmga.structure import Evidence, Structure, Term
 
-_FALSE_CLAIMS = 0.002
-"""The chance that any product passes the bar by noise alone."""
+_FALSE_CLAIMS = 0.001
+"""The chance that any product of one order passes the bar by noise alone."""
 _LISTED_FROM = 4.0
 """Standard errors."""
 _MOST_CELLS = 1 << 24
@@ -27,15 +28,16 @@ _BENT_FROM = 1.02
 def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structure:
     fit = fitting.fit
     ripple = fitting.ripple if fitting.is_complete else 0.0
-    bar = -NormalDist().inv_cdf(_FALSE_CLAIMS / 2 / max(100, fit.tried)) * fit.error
-    bar = max(bar, fit.negligible)
-    clear = (np.abs(fit.estimates) > bar) & (fit.chances > 0.5)
+    products = np.maximum(100, binom(len(fit.contrasts.variables), orders(fit.terms)))
+    bars = -ndtri(_FALSE_CLAIMS / 2 / products)
+    least = np.maximum(bars * fit.error, fit.negligible)
+    clear = (np.abs(fit.estimates) > least) & (fit.chances > 0.5)
     if not fitting.is_uniform:
-        clear = _standing_together(fit, clear, bar / fit.error)
+        clear = _standing_together(fit, clear, bars)
     if not clear.any():
         return blank
     scopes = _scopes(fit, clear)
-    groups, genes = _completed(maximal_sets(scopes)), best.tolist()
+    groups, genes = _completed(scopes), best.tolist()
     separate = len(set().union(*groups)) == sum(map(len, groups))
     # A term that did not stand out alone still belongs in the sizes of a group that did.
     inside = {part for group in groups for order in range(2, len(group) + 1) for part in combinations(group, order)}
@@ -64,17 +66,17 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
         term_errors=tuple(errors[listed].tolist()),
         base=tuple(genes),
         ripple=ripple,
-        evidence=(Evidence("fitted model", _described(fitting, 2 * bar * fit.unit, ripple), len(fit)),),
+        evidence=(Evidence("fitted model", _described(fitting, 2 * least.item(0) * fit.unit, ripple), len(fit)),),
     )
 
 
 @one_thread()
-def _standing_together(fit: SparseFit, clear: Flags, bar: float) -> Flags:
+def _standing_together(fit: SparseFit, clear: Flags, bars: Floats) -> Flags:
     """Where candidates are ruled out, one term can stand in for others. Keep those that hold beside all the rest."""
     chosen, kept = clear | (fit.terms[:, 1] == NONE), np.zeros_like(clear)
     if chosen.sum() * len(fit) <= _MOST_CELLS:
         estimates, errors = fit.joint_errors(chosen)
-        kept[chosen] = np.abs(estimates) > bar * errors
+        kept[chosen] = np.abs(estimates) > bars[chosen] * errors
     return clear & kept
 
 
@@ -83,31 +85,40 @@ def _scopes(fit: SparseFit, chosen: Flags) -> list[Group]:
     return [tuple([variables[one] for one in term[::-1] if one != NONE]) for term in fit.terms[chosen].tolist()]
 
 
-def _completed(groups: tuple[Group, ...]) -> tuple[Group, ...]:
-    """Join groups of three or more that are all but one of the parts of a set: its own term was too small to show.
+def _completed(scopes: list[Group]) -> tuple[Group, ...]:
+    """Return the maximal sets, each grown for as long as most of its larger parts are terms, and hold all its pairs.
 
-    >>> _completed(((0, 1, 2), (0, 1, 3), (0, 2, 3), (4, 5), (4, 6), (5, 6)))
+    The term of a whole group is often too small to show.
+
+    >>> _completed([(0, 1, 2), (0, 1, 3), (0, 2, 3), (4, 5), (4, 6), (5, 6)])
     ((0, 1, 2, 3), (4, 5), (4, 6), (5, 6))
     """
-    holders = defaultdict[Group, list[Group]](list)
-    for group in groups:
-        for part in combinations(group, len(group) - 1) if len(group) > 2 else ():
-            holders[part].append(group)
-    unions = Counter(tuple(sorted({*one, *other})) for some in holders.values() for one, other in combinations(some, 2))
-    within = {part for group in groups for part in combinations(group, len(group) - 1)}.union(groups)
-    whole = [
-        union
-        for union in unions
-        if sum(map(within.__contains__, combinations(union, len(union) - 1))) >= len(union) - 1
-    ]
-    return maximal_sets([*groups, *whole])
+    known, around = set(scopes), defaultdict[int, set[int]](set)
+    for scope in known:
+        for variable in scope if len(scope) > 2 else ():
+            around[variable].update(scope)
+
+    def holds(group: Group) -> bool:
+        parts = [part for order in range(3, len(group) + 1) for part in combinations(group, order)]
+        found = [part for part in parts if part in known]
+        pairs = {pair for part in found for pair in combinations(part, 2)}
+        return 2 * len(found) > len(parts) and len(pairs) == math.comb(len(group), 2)
+
+    def grown(group: Group) -> Group:
+        others = (
+            set.intersection(*map(around.__getitem__, group)).difference(group) if 2 < len(group) < MOST_FACTORS else ()
+        )
+        wider = next(filter(holds, (tuple(sorted((*group, other))) for other in sorted(others))), None)
+        return grown(wider) if wider else group
+
+    return maximal_sets(map(grown, maximal_sets(known)))
 
 
 def _described(fitting: Fitting, least: float, ripple: float) -> str:
     fit = fitting.fit
     text = (
         f"A sparse fit to {counted(len(fit), 'random candidate')}, which predicts a score to about "
-        f"{fit.unexplained * fit.unit:.2g}. An effect that averages under {least:.2g} would not have shown"
+        f"{fit.unexplained * fit.unit:.2g}. A variable's own effect that averages under {least:.2g} would not have shown"
         f"{'' if fitting.is_complete else ', and larger interactions may be missing too'}."
     )
     if ripple:

@@ -13,6 +13,7 @@ from dsmga.methods.fitted.contest import Contest, solved
 from dsmga.methods.fitted.sample import Sample
 from dsmga.methods.steps import Step
 from dsmga.model.fit.residuals import BLOCK, LEAST_VARIANCE
+from dsmga.model.solver import Solver
 
 MOST_FLIPS = 2_000
 """Single changes. The time that pairs take grows with their square."""
@@ -37,7 +38,7 @@ _WORK_PER_ROW, _LEAST_WORK = 40_000, 1_000_000
 """The solver's inner steps for each row since it last ran."""
 _RIPPLE = 6.0
 """Deviations of the residuals."""
-_MOST_DECIDING = 3_000
+_MOST_DECIDING, _DECIDING_PER_ROW = 12_000, 2.5
 
 
 class Fitting:
@@ -150,15 +151,28 @@ class Fitting:
         solver = yield from solved(fit, fit.means, self._optimum, rng, work)
         self._optimum, self._solved_at = solver.best, len(fit)
         best = solver.best if self.best is None or not self._decided_at else self.best
+        decides = is_last or self._is_decision_due()
         if (yield solver.best) > FAILED and self.can_be_contested:
             contest = Contest(context, rng, fit, solver.terms, solver.best)
             yield from contest.find()
             yield contest.contenders()
-            room = _MOST_DECIDING if context.budget is None else (context.budget - context.spent) * 3 // 4
-            if room > 0 and (is_last or self._is_decision_due()):
-                best = yield from contest.decide(min(room, _MOST_DECIDING, len(fit) // 2))
-        elif self._is_decision_due():
+            best = (yield from self._decide(contest, solver)) if decides else best
+        elif decides:
             best = solver.best
         if self._is_decision_due():
             self._decided_at = len(fit)
         self.best = best if (yield best) > FAILED else None
+
+    def _decide(self, contest: Contest, solver: Solver) -> Step[Genes]:
+        context = self._context
+
+        def room() -> int:
+            most = min(_MOST_DECIDING, int(_DECIDING_PER_ROW * len(self.fit)))
+            return most if context.budget is None else max(0, min(most, (context.budget - context.spent) * 3 // 4))
+
+        best = yield from contest.decide(room())
+        if not contest.has_gained:
+            return best
+        contest = Contest(context, self._rng, self.fit, solver.terms, best)  # Other moves lead on from there.
+        yield from contest.find()
+        return (yield from contest.decide(room()))

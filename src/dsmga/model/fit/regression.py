@@ -50,7 +50,7 @@ class SparseFit:
         self._scores = self._targets = np.zeros(0)
         self._centre = self._spread = 0.0
         self.warp, self.residuals = Warp(), Residuals()
-        self.tried = 1
+        self._tried = 1
         """How many products the latest round chose from."""
 
     def __len__(self) -> int:
@@ -144,7 +144,7 @@ class SparseFit:
 
     def improve(self) -> Generator[None, None, None]:
         """Make rounds for as long as they gain, and yield after each."""
-        fewest = 1 if self.explained > _NEARLY_ALL else _FEWEST_ROUNDS - (self.tried > _MOST_PRODUCTS)
+        fewest = 1 if self.explained > _NEARLY_ALL else _FEWEST_ROUNDS - (self._tried > _MOST_PRODUCTS)
         for number in range(1, _MOST_ROUNDS if len(self) else 0):
             before = self.residuals.variance
             self._round(rewarp=number % 2 == 1)
@@ -156,22 +156,21 @@ class SparseFit:
         """Learn the prior from all products within reach, take in the likely ones, and estimate every term anew."""
         coded, scales, variables = self._coded, self.contrasts.scales, self.contrasts.variables
         residuals, error = self.residuals, max(self.error, self.negligible / _ERRORS_IN_NEGLIGIBLE)
-        support = self.chances * expit(((self.estimates / error) ** 2 - _VOUCHES_FROM) / 2)
-        links = kinds.links_of(self.terms, support, variables, self._groups)
+        links = kinds.links_of(self.terms, self._support(error), variables, self._groups)
         parents, most = self._parents(), len(variables) + _MOST_PRODUCTS // len(variables)
         # Where all terms are of even order, the way to the next leads over a product that is none.
         between = scan.completions(parents[len(variables) :], hashes(parents), variables, links, len(self))
         self._join(
             scan.completions(np.concatenate([parents[most:], between]), hashes(self.terms), variables, links, len(self))
         )
-        parents, known = parents[:most], kinds.kinds_of(self.terms, support, variables, links)
+        parents, known = parents[:most], kinds.kinds_of(self.terms, self._support(error), variables, links)
 
         own = cells_of(known, (self.means + slopes(self.terms, coded, scales, residuals.clipped)) / error)
         scores = scan.correlations(parents, coded, scales, residuals.clipped) / np.float32(error)
         others = scan.classify(parents, scores, hashes(self.terms), variables, links).ravel()
         counts = count_cells(np.append(own, others))
         prior, table = learn_prior(counts, error, len(variables))
-        self.tried, chances = int(counts.sum()), np.append(table, 0)  # Cell -1 has no chance.
+        self._tried, chances = int(counts.sum()), np.append(table, 0)  # Cell -1 has no chance.
 
         kept = (chances[own] > _KEPT_FROM) | (self.means != 0) | (self.terms[:, 1] == NONE)
         self.terms, self._state = self.terms[kept], self._state[kept]
@@ -187,6 +186,11 @@ class SparseFit:
             self.warp.improve(self._scores, residuals, predicts=self.explained > _PREDICTS_FROM)
             before, self._targets = self._targets, self.warp(self._scores)
             residuals.update(errors + self._targets - before, float(self.variances.sum()))
+
+    def _support(self, error: float) -> Floats:
+        """Return how much each term counts for its links."""
+        support: Floats = self.chances * expit(((self.estimates / error) ** 2 - _VOUCHES_FROM) / 2)
+        return support
 
     def _parents(self) -> Terms:
         """Return the main effects, and then the likely terms and their parts, the likeliest and smallest first."""
