@@ -47,7 +47,7 @@ class Imperfect:
 
     @property
     def is_complete(self) -> bool:
-        return self.fitting is not None and self.fitting.is_complete
+        return self.fitting is not None and self.fitting.quality.is_complete
 
     @property
     def in_vain(self) -> float:
@@ -92,8 +92,8 @@ class Imperfect:
             return None
         # A climb from the fit's optimum would show what random candidates are too far away to see.
         is_checked = self._holder is not None and self._holder is self._climbed_from
-        if fitting and (fitting.is_decided and is_checked if solves else fitting.is_complete):
-            return fitting.verdict()
+        if fitting and (fitting.is_decided and is_checked if solves else fitting.quality.is_complete):
+            return fitting.quality.verdict()
         if not context.noise:
             return self._mixing.pyramid.converged()
         if context.spent < max(_LEAST_PER_FLIP * self._flips, _GROWTH_TO_CONVERGE * self._improved_at):
@@ -114,7 +114,7 @@ class Imperfect:
         """Return the evaluations that the fit may have before the pyramid's next turn."""
         context, paid = self._context, fitting.sample.spent
         mixed, budget = self._mixing.spent - self._mixed_before, context.budget
-        owed = paid if fitting.is_decided else mixing_owed_by_fit(paid, fitting.gained_at, self._flips)
+        owed = paid if fitting.is_decided else mixing_owed_by_fit(paid, fitting.quality.gained_at, self._flips)
         if fitting.is_full or mixed < owed:
             return 0
         if budget is None or context.spent >= budget or not solves:  # A run may outlast its planned budget.
@@ -130,7 +130,7 @@ class Imperfect:
             # One that would take long is a tie. Under loud noise the closing race can decide it.
             duel = Job(self._comparer.gain(self.favourite, rival, Risk.LOW))
             gain = (yield from duel.run(_LEAST_DUEL + context.spent // _RUN_PER_DUEL)) or 0.0
-            margin = _BENEFIT_OF_THE_DOUBT * context.noise + (fitting.ripple if fitting else 0.0)
+            margin = _BENEFIT_OF_THE_DOUBT * context.noise + (fitting.quality.ripple if fitting else 0.0)
             if not gain >= (-margin if is_fitted else max(margin * (self._holder is not None), math.ulp(0))):
                 return
             self._improved_at = len(context.archive) if gain > margin else self._improved_at

@@ -9,6 +9,7 @@ from dsmga.arrays import Floats, Genes
 from dsmga.methods.base import Context
 from dsmga.methods.climbing import all_moves
 from dsmga.methods.fitted.sample import even_frequencies, refit
+from dsmga.methods.fitted.solving import solved
 from dsmga.methods.sampling import flipped
 from dsmga.methods.steps import Repeat, Step
 from dsmga.model.annealing import Annealer
@@ -16,7 +17,6 @@ from dsmga.model.fit.regression import SparseFit
 from dsmga.model.fit.terms import NONE, Contrasts
 from dsmga.model.flat import FlatTerms
 from dsmga.model.merging import components
-from dsmga.model.solver import Solver
 
 _DRAWS = 32
 """From the posterior of the coefficients."""
@@ -27,10 +27,7 @@ _CAUTION, _LEAST_DOUBT = 1.4, 0.06
 _WORTH_KNOWING = 0.0005
 """A move is contested if knowing its gain is worth this share of the noise."""
 _SCORES_PER_MOVE, _CLEAR, _DECIDING_WORK = 25, 3.0, 1e7
-_LIKELY = 0.3
-"""The chance from which a term is passed to the solver."""
-_NOTHING = 1e-3
-"""Standard errors. What is left where terms cancel would only mislead the annealer."""
+"""The fewest scores for each move of an experiment, the standard errors that decide one, and the solver's steps."""
 _SHARPER = 0.7
 """An experiment is made only if its errors would be at most this share of the fit's."""
 
@@ -130,16 +127,3 @@ def _margins(fit: SparseFit, coefficients: Floats, chosen: Genes) -> Floats:
     others = np.bincount(fit.terms[len(chosen) :][owners, places], fit.chances[len(chosen) :][owners], len(chosen))
     margins: Floats = (values[0] - values[1:]) / (2 * fit.error * np.sqrt(1 + others))
     return margins
-
-
-def solved(fit: SparseFit, coefficients: Floats, start: Genes, rng: np.random.Generator, work: float) -> Step[Solver]:
-    """Maximise a fit's main effects and likely terms, with about so many inner steps, and no worse than `start`."""
-    likely = (coefficients != 0) & ((fit.chances > _LIKELY) | (fit.terms[:, 1] == NONE))
-    likely[likely] = fit.contrasts.affordable(fit.terms[likely], coefficients[likely])
-    terms = fit.contrasts.around(start, fit.terms[likely], coefficients[likely])
-    nothing = (np.abs(terms.coefficients) < _NOTHING * fit.error)[terms.owners]
-    terms = terms.given(np.zeros_like(nothing), false=nothing)
-    solver = Solver(terms, start, fit.contrasts.sizes, rng, 1e-9)
-    while not solver.settled and solver.work <= work:
-        yield from solver.improve()
-    return solver

@@ -27,12 +27,12 @@ _BENT_FROM = 1.02
 
 def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structure:
     fit = fitting.fit
-    ripple = fitting.ripple if fitting.is_complete else 0.0
+    ripple = fitting.quality.ripple if fitting.quality.is_complete else 0.0
     products = np.maximum(100, binom(len(fit.contrasts.variables), orders(fit.terms)))
     bars = -ndtri(_FALSE_CLAIMS / 2 / products)
     least = np.maximum(bars * fit.error, fit.negligible)
     clear = (np.abs(fit.estimates) > least) & (fit.chances > 0.5)
-    if not fitting.is_uniform:
+    if not fitting.sample.is_uniform:
         clear = _standing_together(fit, clear, bars)
     if not clear.any():
         return blank
@@ -48,13 +48,17 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
     errors *= fit.error * fit.unit
     listed = (
         np.abs(sizes.coefficients) > _LISTED_FROM * errors
-    ) & fitting.is_uniform  # Else the errors would not hold.
+    ) & fitting.sample.is_uniform  # Else the errors would not hold.
     variables, choices, starts = sizes.variables.tolist(), sizes.choices.tolist(), sizes.starts().tolist()
     terms = tuple(
         Term(tuple(variables[starts[at] : starts[at + 1]]), tuple(choices[starts[at] : starts[at + 1]]), size)
         for at, size in zip(np.flatnonzero(listed).tolist(), sizes.coefficients[listed].tolist(), strict=True)
     )
-    idle = sorted(set(range(len(best))).difference(*scopes)) if fitting.is_complete and fitting.is_uniform else []
+    idle = (
+        sorted(set(range(len(best))).difference(*scopes))
+        if fitting.quality.is_complete and fitting.sample.is_uniform
+        else []
+    )
     return replace(
         blank,
         groups=groups,
@@ -116,10 +120,11 @@ def _completed(scopes: list[Group]) -> tuple[Group, ...]:
 
 def _described(fitting: Fitting, least: float, ripple: float) -> str:
     fit = fitting.fit
+    missing = "" if fitting.quality.is_complete else ", and larger interactions may be missing too"
     text = (
-        f"A sparse fit to {counted(len(fit), 'random candidate')}, which predicts a score to about "
-        f"{fit.unexplained * fit.unit:.2g}. A variable's own effect that averages under {least:.2g} would not have shown"
-        f"{'' if fitting.is_complete else ', and larger interactions may be missing too'}."
+        f"A sparse fit to {counted(len(fit), 'random candidate')}, which predicts a score to within a standard "
+        f"deviation of {fit.unexplained * fit.unit:.2g}. A switch that moves the score by less than {least:.2g} "
+        f"would not have shown{missing}."
     )
     if ripple:
         text += f" A difference up to {ripple:.2g} counts as none."

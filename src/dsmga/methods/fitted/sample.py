@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import ndtri
 
 from dsmga.archive import FAILED
 from dsmga.arrays import Floats, Genes, Group, Ints
@@ -20,6 +21,7 @@ _USUAL_DISTANCE = 1.5
 """Deviations below the distance between random candidates, from which an earlier candidate passes for random."""
 _LATEST = 20_000
 """Earlier evaluations that are looked through."""
+_FEW_LOST = 0.1
 _QUANTILE = 0.8
 """At which residuals and repeats are compared: beyond any exact half of the scores, and short of the outliers."""
 
@@ -49,9 +51,9 @@ class Sample:
         return self._repeats.shape[1]
 
     @property
-    def lost(self) -> float:
-        """The share of uniform candidates that are infeasible or fail."""
-        return self._infeasible + self._failed / max(1, self.spent)
+    def is_uniform(self) -> bool:
+        """Whether next to no random candidate is infeasible or fails, so that the terms are uncorrelated."""
+        return self._infeasible + self._failed / max(1, self.spent) <= _FEW_LOST
 
     def grow(self, count: int) -> Step[None]:
         """Score so many more candidates, and fit all anew."""
@@ -81,7 +83,10 @@ class Sample:
         """Return how many times larger the residuals are than the noise and the coefficients' errors explain."""
         fit = self.fit
         first, second = fit.rescaled(self._repeats)
-        noise = np.quantile(np.abs(first - second), _QUANTILE) ** 2 / 2 + 1.64 * fit.variances.sum()
+        noise = (
+            np.quantile(np.abs(first - second), _QUANTILE) ** 2 / 2
+            + ndtri((1 + _QUANTILE) / 2) ** 2 * fit.variances.sum()
+        )
         return float(np.quantile(np.abs(fit.residuals.whole), _QUANTILE) / np.sqrt(max(noise, 1e-300)))
 
     def _paid_for(self, differing: Floats) -> tuple[Genes, Floats]:
