@@ -6,7 +6,7 @@ from dsmga.methods.chromosome import Chromosome
 from dsmga.methods.chunking.blocks import BlockFinder
 from dsmga.methods.chunking.hierarchy import Hierarchy
 from dsmga.methods.chunking.search import Chunking
-from dsmga.methods.chunking.survey import favours_chunking
+from dsmga.methods.chunking.survey import Advice, Survey
 from dsmga.methods.climbing import greedy_pass
 from dsmga.methods.comparing import comparer_for
 
@@ -90,6 +90,6 @@ def test_the_survey_advises_chunking_for_hierarchies_and_for_blocks_on_many_work
     problem, advice = problems.parse(f"{name}:seed=1"), []
     for seed in range(5):
         bench = bench_for(problem, problem.n, width, seed)
-        survey = favours_chunking(bench.context, comparer_for(bench.context), bench.rng, climbed(bench), tuple)
-        advice.append(bench.run(survey))
+        survey = Survey(bench.context, comparer_for(bench.context), bench.rng, climbed(bench))
+        advice.append(bench.run(survey.advise(tuple)) is Advice.PATHS)
     assert advice.count(advised) >= 4

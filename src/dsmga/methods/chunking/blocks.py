@@ -62,8 +62,6 @@ class BlockFinder:
         self._failed_sizes: Counter[int] = Counter()
         self._full_checks: Counter[int] = Counter()
         """By size, the checks of every member that have held or are under way."""
-        self._trusted: list[Block] = []
-        """The blocks that were accepted without a check of every member."""
         self._end = self.genes
         self._path: Path | None = None
         self._broken: tuple[int, int] | None = None
@@ -99,8 +97,6 @@ class BlockFinder:
                 break
             held = self.blocks[0].genes[0] if self.blocks and held is not None else None
         self._break(None)
-        if not self._comparer.is_exact and self.open - self.indifferent:
-            yield from self._context.in_parallel(map(self._check_again, self._trusted))
         if self.blocks and not few:
             yield self._decoded(self.genes)
 
@@ -205,12 +201,12 @@ class BlockFinder:
         rows, wide = self._decoded(settings), self._context.width > 1
         stay, move, *_ = (yield rows if wide else rows[:2]).tolist()
         gain = yield from self._comparer.judge(rows[0], rows[1], move - stay)
-        holds, in_full = stay > FAILED and move > FAILED, False
+        holds = stay > FAILED and move > FAILED
         # A move that loses nothing has already crossed a valley. Many workers may not have started from a peak.
         if holds and (wide or gain < 0 or self._held_sizes[size] < _TRUSTED_AFTER):
             # Most groups that are no block show it at the first member.
             holds = 0 < (yield from self._comparer.gain(rows[2], rows[1])) < math.inf
-        if holds and (in_full := self._full_checks[size] < _TRUSTED_AFTER):
+        if holds and self._full_checks[size] < _TRUSTED_AFTER:
             self._full_checks[size] += 1
             holds = yield from self._holds_in_every_member(group, settings[0], settings[1])
             holds = holds and (yield from self._is_in_one_piece(group))
@@ -221,7 +217,6 @@ class BlockFinder:
         elif self.open.issuperset(group):
             self._held_sizes[size] += 1
             self.accept(Block(group, block.settings[::-1]) if gain > 0 else block)
-            self._trusted += [] if in_full else self.blocks[-1:]
 
     def _holds_in_every_member(self, group: list[int], still: Genes, moved: Genes) -> Step[bool]:
         """Whether no member gains by straying: neither when the group alone has moved, nor when it alone has not."""
@@ -231,6 +226,10 @@ class BlockFinder:
         rest_moved = self._end.copy()
         rest_moved[behind] = still[behind]
         pairs = _strays(group, moved, still) + _strays(group, rest_moved, self._end)
+        if self._comparer.can_repeat:  # A member that the climb got wrong seems to be no part of its block.
+            all_moved = rest_moved.copy()
+            all_moved[group] = moved[group]
+            pairs += _strays(group, all_moved, still)
         # A climb by many workers may leave gains behind, and those could pass for a block.
         lone = [still, _with_one_from(still, moved, group[0])] if self._context.width > 1 else []
         gains = yield from self._comparer.gains(self._decoded(np.array(pairs + lone)))
@@ -239,19 +238,14 @@ class BlockFinder:
     def _is_in_one_piece(self, group: list[int]) -> Step[bool]:
         """Whether the ties within a group were right. Two blocks that a wrong tie has joined pass all other checks."""
         path, ties = self._path, [(gene, self._answers[gene]) for gene in group if gene in self._answers]
-        for tie in ties if self._context.noise else ():
+        for tie in ties if self._comparer.can_repeat else ():
             if path is not None and not (yield from path.confirm(*tie)):
                 return False
         return True
 
-    def _check_again(self, block: Block) -> Step[None]:
-        """Give a block up if a member gains by straying. Genes that are left over may be the orphans of a wrong one."""
-        moved = self.genes.copy()
-        moved[block.genes] = block.settings[1]
-        pairs = _strays(block.genes, moved, self.genes) + _strays(block.genes, self.genes, moved)
-        if not all(gain < 0 for gain in (yield from self._comparer.gains(self._decoded(np.array(pairs))))):
-            self.blocks.remove(block)
-            self.open.update(block.genes)
+    def give_up(self, block: Block) -> None:
+        self.blocks.remove(block)
+        self.open.update(block.genes)
 
     def accept(self, block: Block) -> None:
         self.blocks.append(block)

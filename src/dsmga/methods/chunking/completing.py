@@ -7,13 +7,11 @@ import numpy as np
 from dsmga.methods.base import Context
 from dsmga.methods.chromosome import Chromosome
 from dsmga.methods.chunking.blocks import LARGEST_BLOCK, BlockFinder
-from dsmga.methods.chunking.growing import Block, Grower
+from dsmga.methods.chunking.growing import PROBED_SIZES, Block, Grower, NoBlock
 from dsmga.methods.comparing import Comparer
 from dsmga.methods.sampling import uniform_rows
 from dsmga.methods.steps import Step
 
-_PROBED_SIZES = range(4, 7)
-"""Fewer bits leave no room for a third setting beside two opposite ones, and more are dear to go through."""
 _PATIENCE = 2
 """So many genes may lead to no block, and as many more for each block that grew."""
 _TRUSTED_AFTER = 2
@@ -38,6 +36,8 @@ class Completion:
         self._grown: list[int] = []
         """The sizes of the blocks that grew."""
         self._credit, self._growing = _PATIENCE, 0
+        self._waiting: list[int] = []
+        self._checked: list[list[int]] = []
         self.idle: set[int] = set()
         """Genes that made no difference in any context tried."""
 
@@ -48,13 +48,13 @@ class Completion:
         if (left := finder.open & tied) and (self._grown or left - finder.indifferent):
             if (yield from self._are_idle(sorted(left))):
                 self.idle |= left
-            elif self._grown:
-                yield from self._context.in_parallel(self._growths(left))
+            else:
+                yield from self._context.in_parallel(self._growths(left if self._grown else left - finder.indifferent))
 
     def add_settings(self) -> Step[None]:
         """Go through one block of each size. If it has more than two settings, go through the others too."""
         blocks = self._finder.blocks
-        for size in _PROBED_SIZES:
+        for size in PROBED_SIZES:
             places = [at for at, block in enumerate(blocks) if len(block.genes) == size]
             if places and (yield from self._go_through(places[0])):
                 yield from self._context.in_parallel(map(self._go_through, places[1:]))
@@ -67,16 +67,18 @@ class Completion:
         return len(settings) > 2
 
     def _growths(self, genes: set[int]) -> Iterator[Step[None] | None]:
-        waiting = self._rng.permutation(sorted(genes)).tolist()
-        while waiting and (self._credit > 0 or self._growing):
-            if self._credit <= self._growing:
+        waiting = self._waiting = self._rng.permutation(sorted(genes)).tolist()
+        while (waiting and self._credit > 0) or self._growing:
+            if not waiting or self._credit <= self._growing:
                 yield None
             elif self._grower.is_free(gene := waiting.pop()):
                 yield self._grow(gene)
 
     def _grow(self, gene: int) -> Step[None]:
         self._growing += 1
-        found = yield from self._grower.grow(self._finder.genes.copy(), gene, LARGEST_BLOCK)
+        found = yield from self._grower.grow(self._finder.genes.copy(), [gene], LARGEST_BLOCK)
+        if isinstance(found, NoBlock) and (block := self._unchecked_block_of(found.outsider)):
+            found = yield from self._mend(block, gene)
         self._growing -= 1
         if isinstance(found, Block):
             self._finder.accept(found)
@@ -84,10 +86,28 @@ class Completion:
             self._credit += _PATIENCE
             if self._grown.count(size) >= _TRUSTED_AFTER:
                 self._grower.trusted.add(size)
-        elif found:
+        elif found.has_effect:
             self._credit -= 1
         else:
             self.idle.add(gene)
+
+    def _unchecked_block_of(self, gene: int | None) -> Block | None:
+        blocks = (block for block in self._finder.blocks if gene in block.genes and block.genes not in self._checked)
+        return next(blocks, None)
+
+    def _mend(self, block: Block, gene: int) -> Step[Block | NoBlock]:
+        """An open gene depends on a block. Give that up if it was accepted in error, or else add the gene to it."""
+        finder, grower = self._finder, self._grower
+        self._checked.append(block.genes)
+        if not (holds := (yield from grower.holds(block, finder.genes.copy()))):
+            finder.give_up(block)
+            self._waiting += block.genes
+        if not grower.is_free(gene):
+            return NoBlock()
+        found = yield from grower.grow(finder.genes.copy(), [gene, *block.genes] if holds else [gene], LARGEST_BLOCK)
+        if holds and isinstance(found, Block):
+            finder.give_up(block)
+        return found
 
     def _are_idle(self, genes: list[int]) -> Step[bool]:
         pairs = np.tile(self._finder.genes, (2 * _IDLE_DRAWS, 1))

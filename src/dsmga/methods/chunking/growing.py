@@ -13,9 +13,12 @@ from dsmga.methods.comparing import Comparer, Risk
 from dsmga.methods.sampling import uniform_rows
 from dsmga.methods.steps import Step
 
-MOST_CELLS = 256
-"""A block is grown only as far as all its settings can be scored with so many evaluations."""
+PROBED_SIZES = range(4, 7)
+"""Blocks of so many switches are searched for settings beyond two opposite ones. Fewer leave no room for any, and
+more are dear to go through."""
 
+_MOST_CELLS = 256
+"""A block is grown only as far as all its settings can be scored with so many evaluations."""
 _MOST_SETTINGS = 32
 _CONTEXTS = 5
 """Random contexts in which a setting must hold, unless blocks of its size are trusted."""
@@ -26,6 +29,14 @@ class Block(NamedTuple):
 
     genes: list[int]
     settings: list[list[int]]
+
+
+class NoBlock(NamedTuple):
+    """Why nothing grew."""
+
+    has_effect: bool = True
+    outsider: int | None = None
+    """A gene that would have been a member, if it had been free."""
 
 
 class _Breach(NamedTuple):
@@ -61,14 +72,27 @@ class Grower:
     def is_free(self, gene: int) -> bool:
         return gene in self._suspects and gene not in self._taken
 
-    def grow(self, genes: Genes, gene: int, largest: int) -> Step[Block | bool]:
-        """Return the block of a gene, best setting first; or, if none is found, whether the gene had an effect."""
-        group = [gene]
-        self._taken.add(gene)
-        home = yield from self._home_of(gene, genes)
-        block = None if home is None else (yield from self._grow(home, group, largest))
+    def grow(self, genes: Genes, members: list[int], largest: int) -> Step[Block | NoBlock]:
+        """Return the block around some genes, best setting first. All but the first hold as they are in `genes`."""
+        if self._cells(members) > _MOST_CELLS:
+            return NoBlock()
+        group = members.copy()
+        self._taken.update(group)
+        home = yield from self._home_of(group[0], genes)
+        found = NoBlock(has_effect=False) if home is None else (yield from self._grow(home, group, largest))
         self._taken.difference_update(group)
-        return block or home is not None
+        return found
+
+    def holds(self, block: Block, genes: Genes) -> Step[bool]:
+        """Whether a block's two best settings hold in the opposite of `genes`, and in random contexts."""
+        homes = [_with(genes, block.genes, setting) for setting in block.settings]
+        for context in self._contexts(genes, 1, _CONTEXTS):
+            for home in homes[:2]:
+                away, others = _with(context, block.genes, home[block.genes]), opposite(home, self._sizes, self._rng)
+                for gene in block.genes:
+                    if (yield from self._is_tempted(away, gene, others.item(gene))):
+                        return False
+        return True
 
     def settings_of(self, group: list[int], genes: Genes) -> Step[list[list[int]]]:
         """Score every setting of a group in one context, and return those that hold, best first."""
@@ -90,10 +114,10 @@ class Grower:
                 settings.append(list(cell))
         return settings[:_MOST_SETTINGS]
 
-    def cells(self, group: list[int]) -> int:
+    def _cells(self, group: list[int]) -> int:
         return math.prod(self._sizes[group].tolist())
 
-    def _grow(self, home: Genes, group: list[int], largest: int) -> Step[Block | None]:
+    def _grow(self, home: Genes, group: list[int], largest: int) -> Step[Block | NoBlock]:
         while True:
             breach = None if len(group) in self.trusted else (yield from self._breach(group, [home]))
             if breach is None:
@@ -101,15 +125,17 @@ class Grower:
                 settings = (yield from self.settings_of(group, home)) if len(group) > 1 else []
                 homes = [_with(home, group, setting) for setting in settings]
                 if not homes or (breach := (yield from self._breach(group, homes))) is None:
-                    order = np.argsort(group)
-                    return Block(sorted(group), np.array(settings)[:, order].tolist()) if len(homes) > 1 else None
-            if len(group) == largest or (found := (yield from self._bisect(breach))) is None:
-                return None
+                    break
+            if len(group) >= largest or (found := (yield from self._bisect(breach))) is None:
+                return NoBlock()
             home, member = found
-            if not self.is_free(member) or self.cells([*group, member]) > MOST_CELLS:
-                return None
+            if not self.is_free(member):
+                return NoBlock(outsider=member)
+            if self._cells([*group, member]) > _MOST_CELLS:
+                return NoBlock()
             group.append(member)
             self._taken.add(member)
+        return Block(sorted(group), np.array(settings)[:, np.argsort(group)].tolist()) if len(homes) > 1 else NoBlock()
 
     def _home_of(self, gene: int, genes: Genes) -> Step[Genes | None]:
         """Return a candidate in which the gene has its best choice, and another choice is worse."""
@@ -132,28 +158,35 @@ class Grower:
             away, others = _with(context, group, home[group]), opposite(home, self._sizes, self._rng)
             for gene in group[::-1]:
                 choice = others.item(gene)
-                is_tempted = -math.inf < (yield from self._loss(away, gene, choice)) <= 0
-                if is_tempted and (yield from self._loss(home, gene, choice)) > 0:
+                if (yield from self._is_tempted(away, gene, choice)) and (yield from self._loss(home, gene, choice)) > 0:
                     return _Breach(home, away, gene, choice)
         return None
 
     def _bisect(self, breach: _Breach) -> Step[tuple[Genes, int] | None]:
         """Return a candidate in which the setting still holds, and a gene whose change there ends that."""
         home, away, gene, choice = breach
-        changed = self._rng.permutation(sorted(self._suspects.intersection(np.flatnonzero(home != away).tolist())))
-        changed = changed.astype(np.int64)
+        changed = self._rng.permutation(np.flatnonzero(home != away))
+        is_suspect = np.isin(changed, list(self._suspects))
+        changed, suspects = np.concatenate([changed[is_suspect], changed[~is_suspect]]), int(is_suspect.sum())
 
         def loss_after(steps: int, risk: Risk = Risk.USUAL) -> Step[float]:
             return self._loss(_with(home, changed[:steps], away[changed[:steps]]), gene, choice, risk)
 
         low, high = 0, len(changed)
         while high - low > 1:
-            middle = (low + high) // 2
+            middle = (low + (min(high, suspects + 1) if low < suspects else high)) // 2  # The others count as one.
             low, high = (middle, high) if (yield from loss_after(middle)) > 0 else (low, middle)
-        # After one wrong answer, or if the cause is no suspect, this is a mere bystander.
+        # One wrong answer would have left a bystander here.
         if low < high and (yield from loss_after(low, Risk.LOW)) > 0 >= (yield from loss_after(high, Risk.LOW)):
             return _with(home, changed[:low], away[changed[:low]]), changed.item(low)
         return None
+
+    def _is_tempted(self, genes: Genes, gene: int, choice: int) -> Step[bool]:
+        """Whether a gene loses nothing by taking another choice, also on a closer look."""
+        for risk in Risk.USUAL, Risk.LOW:
+            if not -math.inf < (yield from self._loss(genes, gene, choice, risk)) <= 0:
+                return False
+        return True
 
     def _loss(self, genes: Genes, gene: int, choice: int, risk: Risk = Risk.USUAL) -> Step[float]:
         changed, held = self._decode(np.array((_with(genes, [gene], [choice]), genes)))

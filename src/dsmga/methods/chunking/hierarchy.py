@@ -63,16 +63,16 @@ class Hierarchy:
         """The candidate with every chunk so far in its best setting."""
         return self.chromosome.decode(self._finder.genes if self._finder else self.genes)
 
-    def ascend(self, genes: Genes, tied: set[int]) -> Step[None]:
+    def ascend(self, genes: Genes, tied: set[int], *, by_paths: bool = True) -> Step[None]:
         """Go up from a local optimum while blocks take in at least half of the chunks that have an effect.
 
-        `tied` are the variables that had no effect in the climb.
+        `tied` are the variables that had no effect in the climb. Unless `by_paths`, all blocks are grown.
         """
         chromosome, height, self.genes = self.chromosome, 0, genes
         active = [variable for variable in np.flatnonzero(chromosome.sizes > 1).tolist() if variable not in tied]
         held = active[self._rng.integers(len(active))] if active else 0
         while len(self.active) > 1:
-            blocks = yield from self._find_blocks(height, held, set() if height else tied)
+            blocks = yield from self._find_blocks(height, held, set() if height else tied, by_paths)
             members = [gene for block in blocks for gene in block.genes]
             if not members or 2 * len(members) < len(self.active):
                 break
@@ -81,10 +81,10 @@ class Hierarchy:
             self.genes = self.genes[chromosome.merge(blocks)]
             height += 1
 
-    def _find_blocks(self, height: int, held: int, tied: set[int]) -> Step[list[Block]]:
+    def _find_blocks(self, height: int, held: int, tied: set[int], by_paths: bool) -> Step[list[Block]]:
         """Search a path through the genes that have two values, and then grow blocks from whatever is left."""
         chromosome, context, comparer, active = self.chromosome, self._context, self._comparer, self.active
-        two_valued = [gene for gene in active if chromosome.sizes[gene] == 2]
+        two_valued = [gene for gene in active if by_paths and chromosome.sizes[gene] == 2]
         finder = self._finder = BlockFinder(self.genes, chromosome, context, comparer, self._rng, two_valued)
         groups = self._hints[height] if height < len(self._hints) else ()
         hints = [list(chromosome.genes_of(group)) for group in groups]

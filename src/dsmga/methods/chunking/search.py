@@ -6,7 +6,7 @@ from dsmga.arrays import Genes
 from dsmga.messages import counted
 from dsmga.methods.base import Context
 from dsmga.methods.chunking.hierarchy import Hierarchy, Levels
-from dsmga.methods.chunking.survey import favours_chunking
+from dsmga.methods.chunking.survey import Advice, Survey
 from dsmga.methods.chunking.top import solve_top
 from dsmga.methods.climbing import Climb, greedy_pass
 from dsmga.methods.comparing import Comparer, Risk, comparer_for
@@ -69,22 +69,23 @@ class Chunking:
         if not self._context.noise:  # Under noise most surveys decline, and a repeat is a better use of a worker.
             yield from job.run_in_background()
         self._surveys += 1
-        advised = yield from favours_chunking(
-            self._context, comparer, self._rng, top, turn_to_the_model, thorough=self._surveys > 1
-        )
+        survey = Survey(self._context, comparer, self._rng, top)
+        advice = yield from survey.advise(turn_to_the_model, thorough=self._surveys > 1)
         if modelling:
             modelling.pause()
-        if advised:
+        if advice is Advice.PATHS:
             yield from job.run()
-        else:
-            job.pause()
-            self.hierarchy, self.verdict, self.was_tried, self._winner = None, None, False, None
+            return
+        job.pause()
+        self.hierarchy, self.verdict, self.was_tried, self._winner = None, None, False, None
+        if advice is Advice.GROWTH:
+            yield from self._run(top, comparer, (), by_paths=False)
 
     def run(self, top: Climb, hints: Levels = ()) -> Step[None]:
         """Go up from `top`, trying `hints` first. Start afresh as long as there are several levels, and they recur."""
         return self._run(top, comparer_for(self._context, top.trials), hints)
 
-    def _run(self, top: Climb, comparer: Comparer, hints: Levels) -> Step[None]:
+    def _run(self, top: Climb, comparer: Comparer, hints: Levels, *, by_paths: bool = True) -> Step[None]:
         context, arrivals, self.was_tried, self._winner = self._context, 0, True, None
         for start in range(_MOST_STARTS):
             if start:
@@ -92,7 +93,7 @@ class Chunking:
                 comparer = comparer if comparer.is_exact else comparer_for(context, top.trials)
             earlier, hierarchy = self.hierarchy, Hierarchy(context, comparer, self._rng, () if start else hints)
             self.hierarchy = earlier if start else hierarchy
-            yield from hierarchy.ascend(top.genes, set(top.within(comparer.margin)))
+            yield from hierarchy.ascend(top.genes, set(top.within(comparer.margin)), by_paths=by_paths)
             if earlier and start and not _recur(earlier.levels, hierarchy.levels):
                 self.hierarchy = None
             if not hierarchy.levels:

@@ -16,7 +16,7 @@ class Risk(Enum):
 
     HIGH = 0.15
     USUAL = 0.015
-    LOW = 0.001
+    LOW = 0.005
     """For answers that much rests on. Neither score is then believed until it has been repeated."""
 
 
@@ -28,6 +28,8 @@ class Comparer(ABC):
 
     is_exact = False
     """Whether every difference between two scores is real, so that a plain subtraction may stand in for `judge`."""
+    can_repeat = False
+    """Whether a second look may give another answer."""
     margin = 0.0
     """A difference up to this size is a tie, however often it is measured."""
 

@@ -1,7 +1,7 @@
 """Compare noisy scores, and repeat them only where the answer is in doubt."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import islice
 from statistics import median
@@ -17,6 +17,7 @@ from dsmga.methods.steps import Repeat, Step
 
 _REMEMBERED = 64
 """So many of the latest gains are the prior of the next."""
+_FIRST = 6
 _AS_TIES, _AS_ANY_SIZE = 1.0, 3.0
 """That prior also holds so many imagined ties, and so many imagined gains of any size."""
 _LIKENESS = 0.2
@@ -25,12 +26,17 @@ _ORDERS = 8.0
 """A gain of any size is spread evenly over so many factors of e."""
 _NEGLIGIBLE = 0.3
 """For a gain below this share of the usual one, no answer is wrong."""
+_ALWAYS_NEGLIGIBLE, _NEVER_NEGLIGIBLE = 0.5, 2.5
+"""The bounds of that, in deviations of the noise."""
 _AS_SCORES = 20
 """One outlier of any size is imagined among so many more scores than the run has."""
 _OUTLIERS = 12
 """So many of the latest outliers stand for the next."""
+_MUCH_USED = 5
+"""A score is repeated once so many comparisons rest on it."""
 _AUDIT_EVERY = 32
-"""After so many evaluations without a repeat one is made anyway, lest a change in the noise go unseen."""
+"""After so many evaluations without a repeat one is made anyway, lest a change in the noise go unseen. At
+first, while the noise is hardly known, it is sooner."""
 _MOST_REPEATS = 48
 
 
@@ -41,23 +47,31 @@ class NoisyComparer(Comparer):
     the noise, if the scores are so far apart in time that drift could explain it, or if an outlier could.
     """
 
+    can_repeat = True
+
     def __init__(self, context: Context, gains: Sequence[float]) -> None:
         self._context, self._readings = context, Readings(context.archive, context.noise)
         self._sizes = deque((abs(gain) for gain in gains if math.isfinite(gain)), _REMEMBERED)
+        self._uses: Counter[bytes] = Counter()
         self._asked_at = 0
 
     def judge(self, stay: Genes, move: Genes, difference: float, risk: Risk = Risk.USUAL) -> Step[float]:
         if not math.isfinite(difference) or np.array_equal(stay, move):
             return difference
         readings, rows, gain = self._readings, np.array((stay, move)), 0.0
+        # The first answers shape the prior. Rash ties there would make every later gain look like one more.
+        allowed = min(risk.value, Risk.USUAL.value) if len(self._sizes) < _FIRST else risk.value
+        keys = self._context.archive.keys(rows)
+        self._uses.update(keys)
+        least = [1 + (risk is Risk.LOW or self._uses[key] >= _MUCH_USED) for key in keys]
         for _ in range(_MOST_REPEATS):
             levels = readings.levels(stay, move)
             gain, by_noise, by_outliers = self._weigh(*levels)
-            if min(level.agreeing for level in levels) < 1 + (risk is Risk.LOW):
-                again = int(levels[1].agreeing < levels[0].agreeing)
-            elif by_noise + sum(by_outliers) > risk.value and max(by_outliers) > by_noise:
+            if levels[0].agreeing < least[0] or levels[1].agreeing < least[1]:
+                again = int(levels[0].agreeing >= least[0])
+            elif by_noise + sum(by_outliers) > allowed and max(by_outliers) > by_noise:
                 again = int(by_outliers[1] > by_outliers[0])
-            elif by_noise + sum(by_outliers) > risk.value or self._is_audit_due():
+            elif by_noise + sum(by_outliers) > allowed or self._is_audit_due():
                 again = self._less_known(*levels)
             else:
                 break
@@ -75,8 +89,9 @@ class NoisyComparer(Comparer):
         readings, difference, sizes = self._readings, after.mean - before.mean, np.array(self._sizes, float)
         drift = readings.drift(max(abs(before.mean), abs(after.mean))) * (after.time - before.time)
         size, deviation = abs(difference), math.sqrt(before.variance + after.variance + drift**2)
-        real = [size for size in self._sizes if size]
-        opposed, tie, agreed, either = chances(size, deviation, sizes, _NEGLIGIBLE * median(real) if real else 0.0)
+        usual, noise = median([size for size in self._sizes if size] or [0.0]), readings.deviation(after.mean)
+        negligible = min(max(_NEGLIGIBLE * usual, _ALWAYS_NEGLIGIBLE * noise), _NEVER_NEGLIGIBLE * noise)
+        opposed, tie, agreed, either = chances(size, deviation, sizes, negligible)
         outliers = np.array(list(islice(reversed(readings.outliers.values()), _OUTLIERS)), float)
         share = (1 + len(readings.outliers)) / (len(self._context.archive) + _AS_SCORES)
         wild = [
@@ -89,7 +104,7 @@ class NoisyComparer(Comparer):
         return difference, (opposed + tie) / total, [each / total for each in wild]
 
     def _is_audit_due(self) -> bool:
-        return self._context.spent - self._asked_at > _AUDIT_EVERY
+        return self._context.spent - self._asked_at > min(_AUDIT_EVERY, 2 * self._readings.repeats)
 
     def _less_known(self, before: Level, after: Level) -> int:
         """Return which of the two to repeat: the older if drift matters, and else the one with fewer scores."""

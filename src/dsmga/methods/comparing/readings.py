@@ -46,6 +46,7 @@ class Readings:
         self._deviation, self._drift, self._is_proportional = guess, 0.0, False
         self.outliers: dict[int, float] = {}
         """By place in the archive, how far above its candidate's level each score lay that had to be set aside."""
+        self.repeats = 0
 
     def deviation(self, score: float) -> float:
         """Return the standard deviation of scores of this size."""
@@ -98,6 +99,7 @@ class Readings:
                         self._level(samples, index)  # Notes the outliers.
 
     def _learn(self, lag: int, before: float, after: float) -> None:
+        self.repeats += 1
         if not self._unit:
             self._unit, self._reference = abs(after - before), max(abs(before), abs(after))
             if not self._unit:
