@@ -226,12 +226,13 @@ class BlockFinder:
         rest_moved = self._end.copy()
         rest_moved[behind] = still[behind]
         pairs = _strays(group, moved, still) + _strays(group, rest_moved, self._end)
-        if self._comparer.can_repeat:  # A member that the climb got wrong seems to be no part of its block.
+        # Noise or many workers may have left a gene wrong. Then the rest of its block, or mere gains, pass for a block.
+        lone = []
+        if self._comparer.can_repeat or self._context.width > 1:
             all_moved = rest_moved.copy()
             all_moved[group] = moved[group]
-            pairs += _strays(group, all_moved, still)
-        # A climb by many workers may leave gains behind, and those could pass for a block.
-        lone = [still, _with_one_from(still, moved, group[0])] if self._context.width > 1 else []
+            pairs += _strays(group[:1], all_moved, still)
+            lone = [still, _with_one_from(still, moved, group[0])]
         gains = yield from self._comparer.gains(self._decoded(np.array(pairs + lone)))
         return all(gain < 0 for gain in gains[: 2 * len(group)]) and all(gain <= 0 for gain in gains[2 * len(group) :])
 

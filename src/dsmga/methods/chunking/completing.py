@@ -1,6 +1,7 @@
 """Finish a level: find the settings and the blocks that a path between two local optima cannot show."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Completion:
     ) -> None:
         self._finder, self._chromosome, self._context = finder, chromosome, context
         self._comparer, self._rng = comparer, rng
-        self._grower = Grower(chromosome.sizes, chromosome.decode, comparer, rng, finder.open)
+        self._grower = Grower(replace(context, sizes=chromosome.sizes), chromosome.decode, comparer, rng, finder.open)
         self._grown: list[int] = []
         """The sizes of the blocks that grew."""
         self._credit, self._growing = _PATIENCE, 0
@@ -69,7 +70,7 @@ class Completion:
     def _growths(self, genes: set[int]) -> Iterator[Step[None] | None]:
         waiting = self._waiting = self._rng.permutation(sorted(genes)).tolist()
         while (waiting and self._credit > 0) or self._growing:
-            if not waiting or self._credit <= self._growing:
+            if not waiting or self._credit <= 0 or self._growing >= max(self._credit, self._context.width // 4):
                 yield None
             elif self._grower.is_free(gene := waiting.pop()):
                 yield self._grow(gene)
@@ -87,7 +88,7 @@ class Completion:
             if self._grown.count(size) >= _TRUSTED_AFTER:
                 self._grower.trusted.add(size)
         elif found.has_effect:
-            self._credit -= 1
+            self._credit -= found.outsider not in self._finder.open  # Else another growth has that block in hand.
         else:
             self.idle.add(gene)
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import chain, product
+from itertools import chain, cycle, product
 from typing import NamedTuple
 
 import numpy as np
 
 from dsmga.arrays import Genes, Ints
+from dsmga.methods.base import Context
 from dsmga.methods.climbing import opposite
 from dsmga.methods.comparing import Comparer, Risk
 from dsmga.methods.sampling import uniform_rows
@@ -52,18 +53,20 @@ class Grower:
     """A setting of some genes holds if every single change of it loses. A block's settings hold whatever the other
     genes do. So where one does not, a bisection between the two contexts names a member that is missing.
 
-    `suspects` are the genes that may be members. The caller may shrink that set at any time.
+    `context` has the sizes of the genes. `suspects` are the genes that may be members, and may change at any time.
     """
 
     def __init__(
         self,
-        sizes: Ints,
+        context: Context,
         decode: Callable[[Genes], Genes],
         comparer: Comparer,
         rng: np.random.Generator,
         suspects: set[int],
     ) -> None:
-        self._sizes, self._decode, self._comparer, self._rng, self._suspects = sizes, decode, comparer, rng, suspects
+        self._context, self._sizes, self._decode = context, context.sizes, decode
+        self._comparer, self._rng, self._suspects = comparer, rng, suspects
+        self._growing = 0
         self._taken: set[int] = set()
         """The members of the blocks that are growing."""
         self.trusted: set[int] = set()
@@ -78,21 +81,18 @@ class Grower:
             return NoBlock()
         group = members.copy()
         self._taken.update(group)
+        self._growing += 1
         home = yield from self._home_of(group[0], genes)
         found = NoBlock(has_effect=False) if home is None else (yield from self._grow(home, group, largest))
+        self._growing -= 1
         self._taken.difference_update(group)
         return found
 
     def holds(self, block: Block, genes: Genes) -> Step[bool]:
         """Whether a block's two best settings hold in the opposite of `genes`, and in random contexts."""
-        homes = [_with(genes, block.genes, setting) for setting in block.settings]
-        for context in self._contexts(genes, 1, _CONTEXTS):
-            for home in homes[:2]:
-                away, others = _with(context, block.genes, home[block.genes]), opposite(home, self._sizes, self._rng)
-                for gene in block.genes:
-                    if (yield from self._is_tempted(away, gene, others.item(gene))):
-                        return False
-        return True
+        homes = [_with(genes, block.genes, setting) for setting in block.settings[:2]]
+        trials = [(home, context) for context in self._contexts(genes, 1, _CONTEXTS) for home in homes]
+        return (yield from self._first_breach(block.genes, trials, may_fail_at_home=True)) is None
 
     def settings_of(self, group: list[int], genes: Genes) -> Step[list[list[int]]]:
         """Score every setting of a group in one context, and return those that hold, best first."""
@@ -150,16 +150,28 @@ class Grower:
         return None
 
     def _breach(self, group: list[int], homes: list[Genes]) -> Step[_Breach | None]:
-        """Try the group's settings in the opposite context and in random ones, each member with one other choice."""
+        """Try the group's settings in the opposite context and in random ones."""
         randoms = 0 if len(group) in self.trusted and len(homes) > 1 else _CONTEXTS
         homes = homes[::-1]  # The worst settings are the likeliest to be accidents.
-        for number, context in enumerate(self._contexts(homes[0], min(len(homes), _CONTEXTS), randoms)):
-            home = homes[number % len(homes)]
+        contexts = self._contexts(homes[0], min(len(homes), _CONTEXTS), randoms)
+        return self._first_breach(group, list(zip(cycle(homes), contexts)))
+
+    def _first_breach(
+        self, group: list[int], trials: list[tuple[Genes, Genes]], *, may_fail_at_home: bool = False
+    ) -> Step[_Breach | None]:
+        """Try settings in contexts, each member with one other choice. A trial is a setting's home and a context."""
+        tests: list[_Breach] = []
+        for home, context in trials:
             away, others = _with(context, group, home[group]), opposite(home, self._sizes, self._rng)
-            for gene in group[::-1]:
-                choice = others.item(gene)
-                if (yield from self._is_tempted(away, gene, choice)) and (yield from self._loss(home, gene, choice)) > 0:
-                    return _Breach(home, away, gene, choice)
+            tests += [_Breach(home, away, gene, others.item(gene)) for gene in group[::-1]]
+        scored = 0
+        for number, (home, away, gene, choice) in enumerate(tests):
+            if number == scored and (scored := number + self._share) > number + 1:
+                yield np.vstack([self._pair(*test[1:]) for test in tests[number:scored]])
+            if (yield from self._is_tempted(away, gene, choice)) and (
+                may_fail_at_home or (yield from self._loss(home, gene, choice)) > 0
+            ):
+                return tests[number]
         return None
 
     def _bisect(self, breach: _Breach) -> Step[tuple[Genes, int] | None]:
@@ -169,17 +181,22 @@ class Grower:
         is_suspect = np.isin(changed, list(self._suspects))
         changed, suspects = np.concatenate([changed[is_suspect], changed[~is_suspect]]), int(is_suspect.sum())
 
-        def loss_after(steps: int, risk: Risk = Risk.USUAL) -> Step[float]:
-            return self._loss(_with(home, changed[:steps], away[changed[:steps]]), gene, choice, risk)
+        def after(steps: int) -> Genes:
+            return _with(home, changed[:steps], away[changed[:steps]])
 
         low, high = 0, len(changed)
         while high - low > 1:
-            middle = (low + (min(high, suspects + 1) if low < suspects else high)) // 2  # The others count as one.
-            low, high = (middle, high) if (yield from loss_after(middle)) > 0 else (low, middle)
+            top = min(high, suspects + 1) if low < suspects else high  # The other genes count as one.
+            lots = min(max(1, self._share // 2) + 1, top - low)
+            cuts = [low + (top - low) * lot // lots for lot in range(1, lots)]
+            losses = yield from self._comparer.gains(np.vstack([self._pair(after(cut), gene, choice) for cut in cuts]))
+            high = next((cut for cut, loss in zip(cuts, losses, strict=True) if not loss > 0), high)
+            low = max([low, *(cut for cut in cuts if cut < high)])
         # One wrong answer would have left a bystander here.
-        if low < high and (yield from loss_after(low, Risk.LOW)) > 0 >= (yield from loss_after(high, Risk.LOW)):
-            return _with(home, changed[:low], away[changed[:low]]), changed.item(low)
-        return None
+        if low == high or not (yield from self._loss(after(low), gene, choice, Risk.LOW)) > 0:
+            return None
+        is_cause = (yield from self._loss(after(high), gene, choice, Risk.LOW)) <= 0
+        return (after(low), changed.item(low)) if is_cause else None
 
     def _is_tempted(self, genes: Genes, gene: int, choice: int) -> Step[bool]:
         """Whether a gene loses nothing by taking another choice, also on a closer look."""
@@ -189,8 +206,17 @@ class Grower:
         return True
 
     def _loss(self, genes: Genes, gene: int, choice: int, risk: Risk = Risk.USUAL) -> Step[float]:
-        changed, held = self._decode(np.array((_with(genes, [gene], [choice]), genes)))
+        changed, held = self._pair(genes, gene, choice)
         return self._comparer.gain(changed, held, risk)
+
+    def _pair(self, genes: Genes, gene: int, choice: int) -> Genes:
+        """Return a candidate with one gene changed, and as it is."""
+        return self._decode(np.array((_with(genes, [gene], [choice]), genes)))
+
+    @property
+    def _share(self) -> int:
+        """How many workers one growth may use."""
+        return max(1, self._context.width // max(1, self._growing))
 
     def _contexts(self, genes: Genes, opposites: int, randoms: int) -> Iterator[Genes]:
         for _ in range(opposites):

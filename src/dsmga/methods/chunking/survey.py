@@ -48,7 +48,7 @@ class Survey:
         self._context, self._comparer, self._rng, self._top = context, comparer, rng, top
         self._tolerance, self._is_wide = context.rounding().tolerance(abs(top.score)), context.width >= _MANY_WORKERS
         self._active = [one for one in top.gains if top.spread(one) > max(self._tolerance, comparer.margin)]
-        self._grower = Grower(context.sizes, lambda genes: genes, comparer, rng, set(top.gains))
+        self._grower = Grower(context, lambda genes: genes, comparer, rng, set(top.gains))
 
     def advise(self, if_paths_are_unlikely: Callable[[], Step[None]], *, thorough: bool = False) -> Step[Advice]:
         """Unless `thorough`, look for blocks with several settings only around a variable with several choices."""
