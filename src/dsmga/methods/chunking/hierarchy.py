@@ -93,7 +93,8 @@ class Hierarchy:
         finder.open.update(set(active).difference(two_valued))
         completion = Completion(finder, chromosome, context, comparer, self._rng)
         yield from completion.add_settings()
-        if len(self._hints) != 1 or not comparer.is_exact:  # Plain groups that the user gave suit the model better.
+        # Among exact scores, the model is the cheaper way for genes without any blocks, and for the user's groups.
+        if not comparer.is_exact or (len(self._hints) != 1 and (finder.blocks or two_valued != active)):
             yield from completion.run(tied)
         if not height:
             self._irrelevant = finder.open & (finder.indifferent & tied | completion.idle)

@@ -5,6 +5,7 @@ import numpy as np
 from dsmga.arrays import Genes
 from dsmga.messages import counted
 from dsmga.methods.base import Context
+from dsmga.methods.chunking.blocks import LARGEST_BLOCK
 from dsmga.methods.chunking.hierarchy import Hierarchy, Levels
 from dsmga.methods.chunking.survey import Advice, Survey
 from dsmga.methods.chunking.top import solve_top
@@ -15,6 +16,8 @@ from dsmga.methods.sparse.modelling import Modelling
 from dsmga.methods.steps import Job, Step
 from dsmga.structure import Structure
 
+_SMALL = 4
+"""While an exact model may still succeed, a survey grows no larger block."""
 _MOST_STARTS = 4
 """After so many starts without two that agree, the other stages take over."""
 
@@ -70,7 +73,7 @@ class Chunking:
             yield from job.run_in_background()
         self._surveys += 1
         survey = Survey(self._context, comparer, self._rng, top)
-        advice = yield from survey.advise(turn_to_the_model, thorough=self._surveys > 1)
+        advice = yield from survey.advise(turn_to_the_model, 0 if self._surveys == 1 else _SMALL if modelling else LARGEST_BLOCK)
         if modelling:
             modelling.pause()
         if advice is Advice.PATHS:
@@ -83,7 +86,10 @@ class Chunking:
 
     def run(self, top: Climb, hints: Levels = ()) -> Step[None]:
         """Go up from `top`, trying `hints` first. Start afresh as long as there are several levels, and they recur."""
-        return self._run(top, comparer_for(self._context, top.trials), hints)
+        comparer, advice = comparer_for(self._context, top.trials), Advice.PATHS
+        if not hints:
+            advice = yield from Survey(self._context, comparer, self._rng, top).by_growth(LARGEST_BLOCK)
+        yield from self._run(top, comparer, hints, by_paths=advice is not Advice.GROWTH)
 
     def _run(self, top: Climb, comparer: Comparer, hints: Levels, *, by_paths: bool = True) -> Step[None]:
         context, arrivals, self.was_tried, self._winner = self._context, 0, True, None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from enum import Enum, auto
+from operator import ne
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from dsmga.methods.steps import Step
 
 _CONTEXTS = 5
 """Random points in which a gain is measured again."""
+_RARE = 16
+"""The same, for settings that tie."""
 _NOT_ADDITIVE = 2
 """Gains that must differ there to show that the score is no plain sum of blocks."""
 _FEWEST_VARIABLES = 4
@@ -27,8 +30,6 @@ _MANY_WORKERS = 4
 """From this many on, additive blocks go to chunking too: its searches are independent of one another."""
 _MOST_SLIPS = 1
 """Under noise, so many bisections that went wrong are made again."""
-_SMALL_BLOCK = 4
-"""Unless it is thorough, a survey looks no further for a block with several settings."""
 
 
 class Advice(Enum):
@@ -50,8 +51,11 @@ class Survey:
         self._active = [one for one in top.gains if top.spread(one) > max(self._tolerance, comparer.margin)]
         self._grower = Grower(context, lambda genes: genes, comparer, rng, set(top.gains))
 
-    def advise(self, if_paths_are_unlikely: Callable[[], Step[None]], *, thorough: bool = False) -> Step[Advice]:
-        """Unless `thorough`, look for blocks with several settings only around a variable with several choices."""
+    def advise(self, if_paths_are_unlikely: Callable[[], Step[None]], grown_up_to: int = 0) -> Step[Advice]:
+        """If no block has two opposite settings, grow one of up to so many variables.
+
+        That is dear, so by default only a pair is grown, and only around a variable with more than two choices.
+        """
         context, rng, top, active = self._context, self._rng, self._top, self._active
         if len(active) < _FEWEST_VARIABLES:
             return Advice.NO_CHUNKING
@@ -71,7 +75,7 @@ class Survey:
                 break
             if not is_switch:
                 yield from if_paths_are_unlikely()
-                return (yield from self._by_growth(variable, thorough))
+                return (yield from self.by_growth(grown_up_to or 2, ties_count=grown_up_to > 0, variable=variable))
             at_start, at_end = yield from ends.gains([variable], [top.genes, end])
             if 0 <= at_start < math.inf and not noisy:  # The climb's end is no strict local optimum.
                 break
@@ -89,7 +93,7 @@ class Survey:
                 has_more = len(block) in PROBED_SIZES and len((yield from self._grower.settings_of(block, top.genes))) > 2
                 return Advice.GROWTH if has_more else Advice.PATHS
             break
-        return (yield from self._by_growth(variable, thorough)) if thorough else Advice.NO_CHUNKING
+        return (yield from self.by_growth(grown_up_to)) if grown_up_to else Advice.NO_CHUNKING
 
     def _closed_block(self, variable: int, ends: "Ends", at_start: float, at_end: float) -> Step[list[int]]:
         """Return the block that moves with a variable between the ends, or nothing if that is not closed."""
@@ -105,24 +109,33 @@ class Survey:
                 break
         return []
 
-    def _by_growth(self, variable: int, thorough: bool) -> Step[Advice]:
-        block = yield from self._grower.grow(self._top.genes, [variable], LARGEST_BLOCK if thorough else _SMALL_BLOCK)
-        if isinstance(block, Block) and (self._comparer.can_repeat or (yield from self._may_interact(block, thorough))):
-            return Advice.GROWTH
-        return Advice.NO_CHUNKING
+    def by_growth(self, largest: int, *, ties_count: bool = True, variable: int | None = None) -> Step[Advice]:
+        """Grow one block, and say what its settings call for."""
+        if not self._active:
+            return Advice.NO_CHUNKING
+        variable = int(self._rng.choice(self._active)) if variable is None else variable
+        block = yield from self._grower.grow(self._top.genes, [variable], largest)
+        if not isinstance(block, Block) or not (
+            self._comparer.can_repeat or (yield from self._may_interact(block, ties_count))
+        ):
+            return Advice.NO_CHUNKING
+        is_opposite = len(block.settings) == 2 and all(map(ne, *block.settings))
+        return Advice.PATHS if is_opposite and (self._context.sizes[block.genes] == 2).all() else Advice.GROWTH
 
     def _may_interact(self, block: Block, ties_count: bool) -> Step[bool]:
         """Whether what a block's settings gain over each other depends on the rest. Where they tie, it may do so
         only in rare contexts."""
-        first = None
-        for genes in self._top.genes, *uniform_rows(self._context.sizes, self._rng, 2 * _CONTEXTS):
-            rows = np.tile(genes, (len(settings := block.settings[:_CONTEXTS]), 1))
+        settings, first, ties = block.settings[:_CONTEXTS], None, False
+        for number, genes in enumerate([self._top.genes, *uniform_rows(self._context.sizes, self._rng, _RARE)]):
+            rows = np.tile(genes, (len(settings), 1))
             rows[:, block.genes] = settings
             if np.isfinite(scores := (yield rows)).all():
                 first = np.diff(scores) if first is None else first
                 if (abs(np.diff(scores) - first) > self._tolerance).any():
                     return True
-        return ties_count and first is not None and abs(first[0]) <= self._tolerance
+                if not (ties := abs(first[0]) <= self._tolerance) and number >= _CONTEXTS:
+                    break
+        return ties and ties_count
 
 
 class Ends:
