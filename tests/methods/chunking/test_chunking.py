@@ -93,3 +93,46 @@ def test_the_survey_advises_chunking_for_hierarchies_and_for_blocks_on_many_work
         survey = Survey(bench.context, comparer_for(bench.context), bench.rng, climbed(bench))
         advice.append(bench.run(survey.advise(tuple)) is Advice.PATHS)
     assert advice.count(advised) >= 4
+
+
+def chunked(bench):
+    chunking = Chunking(bench.context, bench.rng)
+    top = climbed(bench)
+    bench.run(chunking.run_if_advised(top))
+    bench.run(chunking.run_if_advised(top))
+    return chunking
+
+
+@pytest.mark.parametrize("name", ["hiff:32", "htrap:27"])
+@pytest.mark.parametrize("form", ["noise", "slow runs", "ripple"])
+def test_imperfect_scores_give_the_true_levels_and_a_verdict(bench_for, name, form):
+    problem, rng = problems.parse(f"{name}:seed=1"), np.random.default_rng(0)
+    extra = {
+        "noise": lambda x: 0.3 * rng.normal(),
+        "slow runs": lambda x: 0.3 * rng.normal() - 30 * (rng.random() < 0.03),
+        "ripple": lambda x: 0.03 * np.random.default_rng(x).normal(),
+    }[form]
+    bench = bench_for(lambda x: problem(x[:-5]) + extra(x), problem.n + 5, noise=0.3 * (form != "ripple"))
+    chunking = chunked(bench)
+    assert list(map(set, chunking.levels)) == list(map(set, problem.levels)) and chunking.verdict
+    assert problem(chunking.favourite[:-5]) == pytest.approx(problem.optimum) and len(bench.archive) < 2000
+    assert form != "ripple" or len(bench.archive) == bench.archive.distinct
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+@pytest.mark.parametrize("words", [[[0], [1], [2]], [[0], [1], [2], [3]], [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]])
+def test_a_block_keeps_every_setting_that_competes(bench_for, words, noise):
+    words, rng = np.array(words), np.random.default_rng(0)
+
+    def score(x):  # hIFF over eight symbols, each spelled as one of the words.
+        matches = (x.reshape(8, 1, -1) == words).all(axis=2)
+        level, total = np.where(matches.any(axis=1), matches.argmax(axis=1), -1), 2 * matches.sum()
+        while len(level) > 1:
+            level = np.where(level[::2] == level[1::2], level[::2], -1)
+            total += 16 / len(level) * (level >= 0).sum()
+        return total
+
+    bench = bench_for(lambda x: score(x) + noise * rng.normal(), [words.max() + 1] * 8 * words.shape[1], noise=noise)
+    chunking = chunked(bench)
+    assert score(chunking.favourite) == 64 and [len(level) for level in chunking.levels[-3:]] == [4, 2, 1]
+    assert {len(settings) for settings in chunking.hierarchy.structure().schemata.values()} == {len(words)}

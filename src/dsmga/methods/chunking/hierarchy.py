@@ -93,8 +93,9 @@ class Hierarchy:
         finder.open.update(set(active).difference(two_valued))
         completion = Completion(finder, chromosome, context, comparer, self._rng)
         yield from completion.add_settings()
-        # Among exact scores, the model is the cheaper way for genes without any blocks, and for the user's groups.
-        if not comparer.is_exact or (len(self._hints) != 1 and (finder.blocks or two_valued != active)):
+        # Genes that are in no blocks would grow into large ones, so a path must have explained most of its own.
+        is_promising = len(finder.open.intersection(two_valued)) <= len(two_valued) / 4
+        if is_promising and (len(self._hints) != 1 or not comparer.is_exact):  # The user's groups suit the model.
             yield from completion.run(tied)
         if not height:
             self._irrelevant = finder.open & (finder.indifferent & tied | completion.idle)

@@ -73,7 +73,9 @@ class Chunking:
             yield from job.run_in_background()
         self._surveys += 1
         survey = Survey(self._context, comparer, self._rng, top)
-        advice = yield from survey.advise(turn_to_the_model, 0 if self._surveys == 1 else _SMALL if modelling else LARGEST_BLOCK)
+        advice = yield from survey.advise(
+            turn_to_the_model, 0 if self._surveys == 1 else _SMALL if modelling else LARGEST_BLOCK
+        )
         if modelling:
             modelling.pause()
         if advice is Advice.PATHS:

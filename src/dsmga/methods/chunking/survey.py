@@ -65,7 +65,10 @@ class Survey:
             # One variable stays behind, so that the far end is not the optimum by luck.
             end = opposite(top.genes, context.sizes, rng)
             end[held] = top.genes[held]
-            ends, is_switch = Ends(top.genes, end, others, self._comparer, self._tolerance), context.sizes[variable] == 2
+            ends, is_switch = (
+                Ends(top.genes, end, others, self._comparer, self._tolerance),
+                context.sizes[variable] == 2,
+            )
             sample = [[other] for other in active[:_CONTEXTS] if other != held]
             if self._is_wide and not noisy:  # Ask the next two questions at once.
                 yield np.vstack([ends.pairs([variable], [top.genes, end]), ends.pairs_in_contexts(sample)])
@@ -90,7 +93,9 @@ class Survey:
                 is_plain = is_plain and (yield from ends.count_changed_gains([block] * _CONTEXTS)) < _NOT_ADDITIVE
                 if is_plain:
                     return Advice.NO_CHUNKING
-                has_more = len(block) in PROBED_SIZES and len((yield from self._grower.settings_of(block, top.genes))) > 2
+                has_more = (
+                    len(block) in PROBED_SIZES and len((yield from self._grower.settings_of(block, top.genes))) > 2
+                )
                 return Advice.GROWTH if has_more else Advice.PATHS
             break
         return (yield from self.by_growth(grown_up_to)) if grown_up_to else Advice.NO_CHUNKING
