@@ -113,7 +113,7 @@ class Chunking:
             arrivals = 1 if gain > 0 else arrivals + (gain == 0)
             if gain > 0 or (gain == 0 and _size(hierarchy.levels) > _size(self.levels)):
                 self.hierarchy, self._winner = hierarchy, best
-            if len(hierarchy.levels) < 2:
+            if len(self.levels) < 2:
                 return
             if arrivals > 1 and not (yield from comparer.gain(best, context.archive.best_row(), Risk.LOW)) > 0:
                 within = "" if comparer.is_exact else ", as far as the scores can tell,"
