@@ -73,7 +73,8 @@ def test_every_round_is_full(method, noise, x0):
         asked.append(len(rows := optimizer.ask()))
         optimizer.tell(rows, f(rows))
     result = dsmga.maximize(lambda rows: called.append(len(rows)) or f(rows), 30, vectorized=True, **options)
-    assert asked == called == [8] * 25
+    assert asked == [8] * 25
+    assert called == [8] * 24 + ([8] if noise else [7, 1])  # The last evaluation waits, to repeat the answer.
     assert (result.fun_error > 0) == (optimizer.result.fun_error > 0) == (noise > 0)
 
 

@@ -39,6 +39,7 @@ def describe_subset(
     found = Explanation(
         solution=tuple(int(index in kept) for index in range(len(names))),
         score=float(centre.mean()),
+        error=_error(centre),
         effects=tuple(sorted(effects, key=lambda effect: -abs(effect.size))),
         interactions=tuple(interactions),
         independent=tuple(sorted(pair for pair in judged if judged[pair].interaction is None)),

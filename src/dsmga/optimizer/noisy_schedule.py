@@ -25,6 +25,8 @@ _REVIEW_SHARE = 128
 """A review's race and its trial each take one part in this many of the run so far."""
 _MOST_RACED, _MOST_TURNS = 400, 50
 _TURNS_AFTER_THE_TARGET = 8
+_LEAST_VETTING = 16
+"""Enough for a test of changes together and one of each alone. Vetting may borrow the explanation's share."""
 
 
 class _Costs(NamedTuple):
@@ -228,5 +230,6 @@ class NoisySchedule:
         if self._baseline is None:
             return _Costs(racing, 0, turns, explaining)
         # A target must never be missed for the sake of fewer changes.
-        vetting = max(min(total // 5, vetting_cost(context)), min(4 * width, total // 3)) * (self._target is None)
+        least = min(max(4 * width, _LEAST_VETTING - explaining), total // 3)
+        vetting = max(min(total // 5, vetting_cost(context)), least) * (self._target is None)
         return _Costs(racing, vetting * (vetting >= 2 * LEAST_TURNS), 2 * turns, explaining)

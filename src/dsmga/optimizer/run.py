@@ -113,11 +113,12 @@ class Run:
         """Whether all that the method has asked for was handed out, or never will be."""
         return self.ending is not None or self._scheduler is None or not self._scheduler.has_queue
 
-    def take(self, least: int, most: int, deepest: int) -> list[Request]:
+    def take(self, least: int, most: int, deepest: int, *, patient: bool = False) -> list[Request]:
         """Return further evaluations to make, as far as the budget and the space allow.
 
         Up to `least`, any useful candidate will do. Up to `most`, only those that the search is waiting for.
         Up to `deepest`, only the rest of batches that it has already yielded.
+        A `patient` caller would rather wait with the budget's last evaluation than leave a new best score unrepeated.
         """
         workload, limits, requests = self.workload, self.limits, list[Request]()
         if least > 0:
@@ -126,6 +127,8 @@ class Run:
             left = self._left(limits.evaluations)
             # The last one waits while other work is in flight: it may be needed as a control, or to check the answer.
             deepest = min(deepest, left, max(least, left - (self._outages.failed > 0 or self._detector.reserve)))
+            if patient and self._detector.reserve and left + workload.in_flight > 1:
+                deepest = min(deepest, left - 1)
         if limits.seconds is not None:
             self._judge()
         try:
@@ -239,8 +242,8 @@ class Run:
         if target is not None and not met and not running:
             is_unsure = answer is not None and answer.error and answer.score >= self.limits.goal
             message += " The target was not shown to be met." if is_unsure else " The target was not met."
-        if stop in ("budget", "time") and self._detector.is_untested:
-            message += " The best score came too late to be repeated."
+        if stop in ("budget", "time", "callback") and self._detector.is_untested:
+            message += " The best score was not repeated."
         if answer is None and stop not in ("running", "failures", "infeasible"):
             message += " Every evaluation failed." if self._outages.failed else " Nothing was scored."
         scores, failures = self.history.scores(), self.history.failures

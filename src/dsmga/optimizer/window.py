@@ -85,7 +85,7 @@ class Window:
         if flying >= self._most and self.run.between_batches:
             self._is_filled = True
             return
-        for request in self.run.take(self._least - flying, self._most - flying, self._deepest - flying):
+        for request in self.run.take(self._least - flying, self._most - flying, self._deepest - flying, patient=True):
             self.requests[self._asked] = request
             self.unclaimed.append(self._asked)
             self._asked += 1

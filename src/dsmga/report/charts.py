@@ -6,7 +6,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from dsmga.messages import counted
-from dsmga.records.digits import rounded
+from dsmga.records.digits import with_error
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
 from dsmga.report import palette
@@ -90,14 +90,14 @@ def draw_effects(structure: StructureRecord, ax: Axes | None) -> Axes:
         patch.set(hatch="////", edgecolor="white", linewidth=0)
     ax.bar_label(
         drawn,
-        [rounded(bar.size, bar.error, "+") if bar.error else f"{bar.size:+.4g}" for bar in bars],
+        [with_error(bar.size, bar.error, "+") if bar.error else f"{bar.size:+.4g}" for bar in bars],
         padding=3,
         fontsize=8,
     )
     ax.axvline(0, color=palette.INK, linewidth=0.8)
     set_labels(ax.yaxis, places, [label(bar.label, 64) for bar in bars], 9)
     ax.use_sticky_edges = False
-    ax.margins(x=0.15)
+    ax.margins(x=0.35 if any(errors) else 0.15)
     ax.set(xlabel="effect on the score", ylim=(max(places, default=0) + 0.7, -0.7))
     ax.spines[["top", "right", "left"]].set_visible(False)
     kinds = (

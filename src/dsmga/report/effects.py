@@ -43,10 +43,11 @@ def interaction_bars(structure: StructureRecord, found: Explanation, most: int) 
 
 def term_bars(structure: StructureRecord, most: int) -> list[Bar]:
     """Return the model's largest terms, other than its constant."""
-    terms = heapq.nlargest(most, (term for term in structure.terms if term.variables), key=lambda term: abs(term.size))
+    errors = structure.term_errors or [0.0] * len(structure.terms)
+    terms = (pair for pair in zip(structure.terms, errors, strict=True) if pair[0].variables)
     return [
-        Bar(_together(structure, zip(variables, values, strict=True)), size, 0.0, None)
-        for variables, values, size in terms
+        Bar(_together(structure, zip(variables, values, strict=True)), size, error, None)
+        for (variables, values, size), error in heapq.nlargest(most, terms, key=lambda pair: abs(pair[0].size))
     ]
 
 

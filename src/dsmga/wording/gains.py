@@ -13,14 +13,17 @@ def gain_sentence(gain: Gain | None, score: float, *, maximized: bool) -> str:
 
     >>> gain_sentence(Gain(0.1023, 0.0712, 0.1334, 12), 0.9, maximized=False)
     'Gain over the baseline: 0.102 (10%), with a 99% interval of 0.071 to 0.133, from 12 turns of each.'
+    >>> gain_sentence(Gain(5.01, 4.26, 5.77, 6), 5.11, maximized=True)
+    'Gain over the baseline: 5.01, with a 99% interval of 4.26 to 5.77, from 6 turns of each.'
     """
     if gain is None or not gain.turns:
         return "Nothing beat the baseline." if gain is not None and not gain.size else ""
     error, baseline = _error(gain), score - gain.size if maximized else score + gain.size
     size, low, high = (rounded(value, error) for value in (gain.size, gain.low, gain.high))
-    if min(score, baseline) > 0 and gain.low > 0:
+    if score > 0 and baseline > _MARGIN_IN_ERRORS * error and gain.low > 0:
         percent = 100 * gain.size / baseline
-        size += f" ({rounded(percent, max(100 * error / baseline, min(3.0, percent / 3)))}%)"
+        doubt = max(100, percent) * error / baseline  # The baseline's own error counts where the gain dwarfs it.
+        size += f" ({rounded(percent, max(doubt, min(3.0, percent / 3)))}%)"
     lead = "Gain over the baseline" if gain.low > 0 else "No gain over the baseline was shown"
     turns = f"{counted(gain.turns, 'turn')} of each"
     if not error:

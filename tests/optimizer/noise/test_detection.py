@@ -1,5 +1,4 @@
 import itertools
-import re
 from collections import Counter
 
 import numpy as np
@@ -31,8 +30,21 @@ def test_an_exact_answer_is_repeated_and_five_repeats_are_the_most(seed, bits, b
     options = {"max_evaluations": budget, "x0": [0] * bits if with_baseline else None, "batch_size": width}
     result, calls = run(lambda x: x @ couplings @ x, bits, rng=seed, **options)
     assert (result.fun_error, calls.total() - len(calls) <= 5) == (0, True)
-    assert calls[tuple(result.x)] > 1 or re.search("too late|assumes exact", result.message)
-    assert calls[tuple(result.x)] > 1 or width > 1 or budget == 2**bits
+    assert calls[tuple(result.x)] > 1 or (budget == 2**bits and "assumes exact" in result.message)
+
+
+def test_an_answer_that_could_not_be_repeated_says_so():
+    assert run(sum, callback=lambda result: result.nfev > 5)[0].message.endswith("was not repeated.")
+    optimizer = dsmga.Optimizer(16, max_evaluations=8, batch_size=8, rng=0)
+    optimizer.tell(batch := optimizer.ask(), batch @ 2 ** np.arange(16))
+    assert (len(batch), optimizer.result.message.endswith("was not repeated.")) == (8, True)
+
+
+@pytest.mark.parametrize(("budget", "step"), [(50, 20), (50, 40), (200, 30), (200, 100), (200, 180)])
+def test_a_change_of_level_without_noise_is_no_gain(budget, step):
+    calls = itertools.count()
+    result, _ = run(lambda x: 1.0 * (next(calls) >= step), x0=[0] * 16, max_evaluations=budget, method="auto")
+    assert (result.x.sum(), result.gain.size) == (0, 0)
 
 
 def test_a_budget_that_only_covers_the_space_says_what_it_assumes():

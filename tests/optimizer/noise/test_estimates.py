@@ -6,7 +6,7 @@ from scipy import stats
 
 from dsmga.archive import FAILED, Archive
 from dsmga.optimizer.noise.estimates import bearable_risk, estimate, overall_scatter, typical_scatter
-from dsmga.optimizer.noise.surprise import oddest_first
+from dsmga.optimizer.noise.surprise import surprises
 
 
 def archive_of(rows, scores):
@@ -66,9 +66,10 @@ def test_scores_that_often_differ_have_a_scatter_even_if_most_agree():
 
 
 @given(st.lists(st.floats(0, 0.2), min_size=1, max_size=20))
-def test_the_bearable_risk_is_benjamini_and_hochbergs(risks):
-    adjusted, most = stats.false_discovery_control(risks), bearable_risk(risks, 0.0503)
-    assert [risk <= most for risk in risks] == (adjusted <= 0.0503).tolist()
+def test_the_bearable_risk_is_holms(risks):
+    ordered, most = np.sort(risks), bearable_risk(risks, 0.0503)
+    adjusted = np.maximum.accumulate(ordered * np.arange(len(risks), 0, -1))
+    assert (ordered <= most).tolist() == (adjusted <= 0.0503).tolist()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -78,4 +79,13 @@ def test_a_spike_is_the_oddest_score_even_if_it_is_not_extreme(seed):
     scores = rows @ rng.normal(0, 3, 14) + 2 * rows[:, 0] * rows[:, 1]
     middling = np.argsort(scores)[len(scores) // 2]
     scores[middling] += 3
-    assert oddest_first(archive_of(rows, scores))[0].tolist() == rows[middling].tolist()
+    assert surprises(archive_of(rows, scores)).oddest_first[0].tolist() == rows[middling].tolist()
+    assert surprises(archive_of(rows, scores)).shift == 0
+
+
+@pytest.mark.parametrize("at", [10, 70, 130])
+def test_a_change_of_level_is_found(at):
+    rng = np.random.default_rng(at)
+    rows = rng.permutation(np.unique(rng.integers(2, size=(150, 14)), axis=0))
+    scores = rows @ rng.normal(0, 3, 14) + 2.0 * (np.arange(len(rows)) >= at)
+    assert surprises(archive_of(rows, scores)).shift == at

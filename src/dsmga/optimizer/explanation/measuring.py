@@ -1,7 +1,7 @@
 """Under noise, measure an explanation in blocks, and say what stands out from the scatter."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from itertools import repeat
 
@@ -29,11 +29,12 @@ _MOST_EVALUATIONS = 3_400
 _TURNS_AHEAD = 3
 """A turn takes so few flips that this many turns remain."""
 _FALSE_CLAIMS = 0.005
-"""The share of effects that are claimed wrongly."""
+"""The risk that any effect is claimed wrongly. Looking again at those that nearly show one raises it."""
 _FALSE_PAIRS, _FEW_TURNS = 0.02, 5
 """The risk that any interaction is claimed wrongly, with few turns. More turns can afford to be stricter."""
 _UNSURE = 0.05
 """The risk that is enough for an effect that other scores have shown before, and that rules out "no effect"."""
+_SURE_HINT = 4.0
 
 
 def measuring_cost(context: Context, baseline: Genes | None, centre: Genes | None = None) -> int:
@@ -64,11 +65,14 @@ class Measurer:
         self._context, self._blocks, self.centre, self._baseline = context, blocks, centre, baseline
         self._vetted = vetted or {}
         self._flips: list[Flip] = []
+        self._shown = set(self._vetted)
+        """The variables whose effect earlier scores have shown."""
 
     def run(self, end: int) -> Step[None]:
         """Measure single flips, then pairs of the clear ones, and with what is left the single flips again."""
         context, around = self._context, self._around()
         hinted, room = hints(context.archive, self.centre).score, max(0, end - context.spent)
+        self._shown.update(np.flatnonzero(hinted > _SURE_HINT).tolist())
         order = sorted(around.variables.tolist(), key=lambda one: (one not in self._vetted, -hinted.item(one)))
         flips = [flip for flip in around.flips(order, MOST_FLIPS) if around.is_feasible(flip)]
         turns = np.array([self._least_turns(flip) for flip in flips])
@@ -128,7 +132,7 @@ class Measurer:
             yield from self._blocks.measure(repeat(block, MOST_TURNS), end)
 
     def _around(self) -> "_Measured":
-        return _Measured(self._context, self.centre, self._baseline, self._blocks, self._vetted)
+        return _Measured(self._context, self.centre, self._baseline, self._blocks, self._vetted, self._shown)
 
     def _findings(self) -> Findings:
         around = self._around()
@@ -140,10 +144,16 @@ class _Measured(Surroundings):
     """Reads scores from blocks, as differences from the centre's."""
 
     def __init__(
-        self, context: Context, centre: Genes, baseline: Genes | None, blocks: Blocks, vetted: Mapping[int, Floats]
+        self,
+        context: Context,
+        centre: Genes,
+        baseline: Genes | None,
+        blocks: Blocks,
+        vetted: Mapping[int, Floats],
+        shown: Container[int],
     ) -> None:
         super().__init__(context, centre, baseline)
-        self._blocks, self._vetted = blocks, vetted
+        self._blocks, self._vetted, self._shown = blocks, vetted, shown
         self._typical = typical_scatter(context.archive)
         self._estimates: dict[tuple[tuple[Flip, ...], ...], Estimate] = {}
 
@@ -175,7 +185,7 @@ class _Measured(Surroundings):
         return {
             flip: effect.error
             for flip, effect in found.items()
-            if effect.risk <= (_UNSURE if flip[0] in self._vetted else most)
+            if effect.risk <= (_UNSURE if flip[0] in self._shown else most)
         }
 
     def rule(self, tests: int) -> "_Rule":

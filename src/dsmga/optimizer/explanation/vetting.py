@@ -12,7 +12,7 @@ from dsmga.methods.steps import Step
 from dsmga.optimizer.explanation.priority import hints
 from dsmga.optimizer.noise.blocks import MOST_TURNS, Blocks
 from dsmga.optimizer.noise.estimates import bearable_risk
-from dsmga.optimizer.noise.verdict import noise_of
+from dsmga.optimizer.noise.verdict import LEAST_TURNS, noise_of
 
 _IDLE_KEPT = 0.02
 """The risk that an idle change is kept: for all single changes together, and again for a set of them."""
@@ -25,6 +25,8 @@ _WITHOUT_A_HINT = 5
 """A change that the search gave no hint of must show its worth at a risk this many times smaller."""
 _LIKELY = 3.0
 """In standard errors, a change's hint and its fresh lead together."""
+_ACCOUNTED = 0.7
+"""The share of a measured loss that hints must account for. They understate, since a regression shrinks."""
 
 
 def vetting_cost(context: Context) -> int:
@@ -36,7 +38,7 @@ class Vetting:
 
     Changes can be too small to show alone, or stand in for each other. So if undoing them together does lose, the
     likeliest of them come back, in growing numbers, until the loss is gone. The search's scores give only hints of
-    what is likely. Fresh ones decide.
+    what is likely. Fresh ones decide, as far as the budget goes.
     """
 
     def __init__(self, context: Context, blocks: Blocks, winner: Genes, baseline: Genes) -> None:
@@ -53,15 +55,16 @@ class Vetting:
         if len(self._changes) < 2:
             return winner
         ranked, start = sorted(self._changes, key=(-self._hints.score).item), context.spent
-        if self._hints.score[ranked[1]] < _CLEAR_HINT:
+        if self._hints.score[ranked[1]] < _CLEAR_HINT and last_end - start >= 2 * (_FIRST_TURNS + _JOINT_TURNS):
             # Where all changes together hardly show, no single one will. The trial makes better use of the turns.
             if not (yield from self._loses(self._baseline, min(end, start + 2 * _FIRST_TURNS))):
                 least = _CLEAR_HINT if self._hints.score[ranked[0]] > _CLEAR_HINT else _FAINT_HINT
                 return self._undone([variable for variable in ranked[1:] if self._hints.score[variable] < least])
             end = min(last_end, end + context.spent - start)
-        joint_cost = max(2 * _JOINT_TURNS, min(2 * MOST_TURNS, (end - context.spent) // 5))
+        joint_cost = max(2 * LEAST_TURNS, min(2 * MOST_TURNS, (end - context.spent) // 5))
         singles_end = end - joint_cost - (context.width - 1)
-        yield from self._blocks.compare(winner, self._turns(singles_end), singles_end)
+        if singles_end - context.spent >= 2 * _FIRST_TURNS:  # Fewer could only confirm the plainest changes.
+            yield from self._blocks.compare(winner, self._turns(singles_end), singles_end)
         promise = self._doubtful(_IDLE_KEPT)
         doubtful = list(promise)
         self.vetted = {
@@ -69,18 +72,53 @@ class Vetting:
             for variable in self._changes
             if variable not in promise
         }
-        likely = max(1, sum(strength > _LIKELY for strength in promise.values()))
+        kept = doubtful[: (yield from self._restore(promise, joint_cost, last_end))]
+        self._winner = self._undone(doubtful[len(kept) :])
+        yield from self._thin(kept, last_end)
+        return self._winner
+
+    def _restore(self, promise: dict[int, float], cost: int, end: int) -> Step[int]:
+        """Return how many of the doubtful changes must stay, so that undoing the rest shows no loss."""
+        context, doubtful, strengths = self._context, list(promise), list(promise.values())
+        likely = max(1, sum(strength > _LIKELY for strength in strengths))
         # If no change held up alone, the likely ones may still prove themselves in the trial.
-        restored, step = 0 if self.vetted else likely, 1
-        while restored < len(doubtful) and last_end - context.spent >= _JOINT_TURNS:
-            pruned = self._undone(doubtful[restored:])
-            rest = [promise[variable] for variable in doubtful[restored:]]
-            is_hinted = max(rest[0], sum(rest) / math.sqrt(len(rest))) > _CLEAR_HINT
-            risk = _IDLE_KEPT / (1 if is_hinted else _WITHOUT_A_HINT)
-            if not (yield from self._loses(pruned, min(last_end, max(end, context.spent + joint_cost)), risk)):
-                return pruned
-            restored, step = max(likely, restored + step), max(2 * step, len(doubtful) // 4) if restored else 1
-        return winner
+        restored, step, tested = 0 if self.vetted else likely, 1, None
+
+        def is_hinted(start: int) -> bool:
+            return max(strengths[start], sum(rest := strengths[start:]) / math.sqrt(len(rest))) > _CLEAR_HINT
+
+        while restored < len(doubtful) and end - context.spent >= _JOINT_TURNS:
+            risk = _IDLE_KEPT / (1 if is_hinted(restored) else _WITHOUT_A_HINT)
+            if not (yield from self._loses(self._undone(doubtful[restored:]), min(end, context.spent + cost), risk)):
+                return restored
+            tested, restored = restored, max(likely, restored + step)
+            step = max(2 * step, len(doubtful) // 4) if tested else 1
+        # Where no test is left the hints decide. Enough changes must stay to account for the last loss.
+        if tested is None:
+            return max(restored, sum(strength > _FAINT_HINT for strength in strengths))
+        loss = self._blocks.lead(self._winner, self._undone(doubtful[tested:]))
+        regained = np.cumsum(np.maximum(self._hints.size[doubtful[tested:]], 0))
+        restored = tested + 1 + int(np.searchsorted(regained, _ACCOUNTED * loss.mean))
+        while restored < len(doubtful) and is_hinted(restored):
+            restored += 1
+        return restored
+
+    def _thin(self, kept: list[int], end: int) -> Step[None]:
+        """Undo, one by one, changes that only a hint or their company has kept, and that fresh scores do not back."""
+        blocks = self._blocks
+        while len(self._changes) > 1 and kept and (most := (end - self._context.spent) // 2 - 1) > 0:
+            winner, rows = self._winner, {variable: self._undone([variable]) for variable in kept[-most:]}
+            for _ in range(_JOINT_TURNS):
+                turn = zip(rows.values(), blocks.leads(winner, rows.values()), strict=True)
+                unclear = [genes for genes, lead in turn if lead.samples < 2 or lead.strength < _LIKELY]
+                yield from blocks.compare(winner, [unclear], end)
+            leads = zip(rows, blocks.leads(winner, rows.values()), strict=True)
+            weak = {one: lead.strength for one, lead in leads if lead.samples > 1 and lead.strength < _FAINT_HINT}
+            if not weak:
+                return
+            weakest = min(weak, key=weak.__getitem__)
+            self._winner = rows[weakest]
+            kept = [one for one in kept if one != weakest and (one in weak or one not in rows)]
 
     @property
     def _changes(self) -> list[int]:
@@ -88,7 +126,7 @@ class Vetting:
 
     def _calm(self, end: int) -> Step[None]:
         """First undo the changes that seem to add only scatter. They win by luck, and blur every other comparison."""
-        score, scatter = self._hints
+        score, scatter, _ = self._hints
         unruly = [variable for variable in self._changes if scatter[variable] > _CLEAR_HINT > score[variable]]
         if 0 < len(unruly) < len(self._changes) and not (yield from self._loses(self._undone(unruly), end)):
             self._winner = self._undone(unruly)

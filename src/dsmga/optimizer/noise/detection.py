@@ -1,7 +1,8 @@
 """Notice noise with a few well-aimed repeats, and tell it from rounding."""
 
 import math
-from collections.abc import Callable, Container
+from collections import Counter
+from collections.abc import Callable, Container, Iterator
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from dsmga.archive import FAILED
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
 from dsmga.methods.steps import UNLIMITED
-from dsmga.optimizer.noise.surprise import oddest_first
+from dsmga.optimizer.noise.surprise import surprises
 from dsmga.space import count_candidates
 
 MOST_REPEATS = 5
@@ -28,6 +29,7 @@ class NoiseDetector:
     | The first point, at once | Plain noise and drift |
     | The first point, a little later | A cold start |
     | The oddest score | Rare slow runs, and noise that belongs to some choices |
+    | In its place the first point, if all scores seem to have moved since | A change of level |
     | The answer, with time left to mend it, and again at the end if it has changed | Luck |
 
     It has no clock and no chance in it, so a journal replays it. `answer` is None in a run that has none.
@@ -68,8 +70,12 @@ class NoiseDetector:
     @property
     def is_due(self) -> bool:
         """Whether a planned repeat is to be asked for now."""
-        due = self._context.spent >= self._next_position()
-        return due and self._archive.best is not None and not self.is_waiting
+        spent, best = self._context.spent, self._archive.best
+        if spent < self._next_position() or best is None or self.is_waiting:
+            return False
+        position, aim = self._plan[self._made()]
+        # An answer that had its repeat by then leaves this one for the end.
+        return aim != "answer" or (best < position and self.is_untested) or spent >= self._budget - 2
 
     @property
     def believes_scores(self) -> bool:
@@ -111,8 +117,7 @@ class NoiseDetector:
         aim = self._plan[self._made()][1]
         if aim == "first":
             return self._ask(self._first())
-        wanted = self._unchecked_answer() if aim == "answer" else []
-        return self._ask(next(iter(wanted or filter(self._is_unchecked, oddest_first(self._archive))), self._first()))
+        return self._ask(next(self._suspects(self._unchecked_answer() if aim == "answer" else []), self._first()))
 
     def owes_repeats(self) -> bool:
         """Whether a run that has found its end must wait for repeats."""
@@ -135,11 +140,20 @@ class NoiseDetector:
         answer = self._unchecked_answer()
         beaten = self._context.x0 is not None and (self._answer is None or key(self._answer()) != key(first()))
         others = [first()] if beaten and len(archive.samples(first())) < 3 else []
-        others += filter(self._is_unchecked, oddest_first(archive)[: 1 + (archive.known >= 40)])
-        wanted = {key(genes): genes for genes in answer + others if self._asked.count(key(genes)) < 2}
+        others = [*self._suspects([], 1 + (archive.known >= 40)), *others]
+        # A repeat may keep failing. The first point has had two in the plan.
+        asked = Counter(self._asked) - Counter([key(first())])
+        wanted = {key(genes): genes for genes in answer + others if asked[key(genes)] < 2}
         # An evaluation in flight may yet become the answer.
         spare = MOST_REPEATS - self._made() - (self._context.workload.in_flight > 0)
         return list(wanted.values())[: max(len(answer), spare)]
+
+    def _suspects(self, wanted: list[Genes], among: int | None = None) -> Iterator[Genes]:
+        """Yield what is worth a repeat: what would show a change of level, `wanted`, and `among` the oddest scores."""
+        archive, (oddest, shift) = self._archive, surprises(self._archive)
+        if shift and not any(earlier < shift <= later for earlier, later in archive.repeats):
+            yield self._first()
+        yield from filter(self._is_unchecked, [*wanted, *oddest[:among]])
 
     def _unchecked_answer(self) -> list[Genes]:
         return [genes] if self._answer is not None and self._is_unchecked(genes := self._answer()) else []
@@ -175,6 +189,7 @@ def _plan(budget: int | None, has_target: bool) -> list[tuple[int, Aim]]:
         (total >= 20, min(16, total / 4), "first"),
         (total >= 80, min(200 if budget and not has_target else 40, total / 3), "oddest"),
         (40 <= total < math.inf and not has_target, 0.7 * total, "answer"),
+        (20 <= total < 80 and not has_target, total - 2, "oddest"),
         (budget is None and not has_target, 1_000, "oddest"),
     ]
     return [(int(position), aim) for affordable, position, aim in steps if affordable]

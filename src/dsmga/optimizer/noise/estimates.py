@@ -88,17 +88,15 @@ def estimate(values: Floats, typical: float) -> Estimate:
     return Estimate(middle + shift, count, np.exp(logs) * (unit / math.sqrt(count)), weights / weights.sum())
 
 
-def bearable_risk(risks: Iterable[float], share: float) -> float:
-    """Return the risk up to which claims may be made, so that about this `share` of them are false.
+def bearable_risk(risks: Iterable[float], overall: float) -> float:
+    """Return the risk up to which claims may be made, so that any is false only at the `overall` risk: Holm's rule.
 
-    This is Benjamini and Hochberg's rule. Where no claim is true, any is made only with the chance `share`.
-
-    >>> bearable_risk([0.001, 0.015, 0.5, 0.9], share=0.04)
+    >>> bearable_risk([0.001, 0.012, 0.5, 0.9], overall=0.04)
     0.02
     """
     ordered = sorted(risks)
-    bounds = (share * rank / len(ordered) for rank in range(1, len(ordered) + 1))
-    return max((bound for risk, bound in zip(ordered, bounds, strict=True) if risk <= bound), default=0.0)
+    bounds = (overall / (len(ordered) - rank) for rank in range(len(ordered)))
+    return next((bound for risk, bound in zip(ordered, bounds, strict=True) if risk > bound), overall)
 
 
 def typical_scatter(archive: Archive) -> float:
