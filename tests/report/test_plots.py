@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from dsmga import Structure
 from dsmga.report.progress import Progress
+from dsmga.structure import Term
 from tests.report import examples
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -107,3 +108,9 @@ def test_without_matplotlib_a_plot_names_the_extra_and_a_report_still_works(monk
     with pytest.raises(ModuleNotFoundError, match=r'pip install "\.\[plot\]"'):
         examples.flips().plot()
     examples.run(examples.flips()).report(tmp_path / "run.html")
+
+
+def test_fitted_terms_are_shown_with_their_errors(ax):
+    terms = Term((0,), (1,), 0.31234), Term((0, 1), (1, 1), -1.23456)
+    Structure(("a", "b"), terms=terms, base=(0, 0), term_errors=(0.004, 0.05)).plot("effects", ax=ax)
+    assert [text.get_text() for text in ax.texts] == ["-1.23 ± 0.05", "+0.312 ± 0.004"]

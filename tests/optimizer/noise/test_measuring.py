@@ -196,3 +196,15 @@ def test_a_journal_keeps_the_gain(tmp_path, explain):
     assert result.gain.low < 3 < result.gain.high
     assert read_result(options["journal"]).gain == dsmga.minimize(f, 10, **options).gain == result.gain
     assert dsmga.minimize(f, 10, **options | {"max_evaluations": 50}).gain == result.gain
+
+
+@pytest.mark.parametrize("parts", [["noise"], ["noise", "cold start"]], ids=", ".join)
+def test_a_short_run_leaves_idle_changes_out_too(parts):
+    results = [measuring.run(parts, 0.1, seed, x0=measuring.BASELINE, max_evaluations=50) for seed in range(12)]
+    changes = np.array([list(result.x.values()) for result in results])
+    assert changes[:, :3].mean() > 0.9 and changes[:, 3:].any(axis=1).sum() <= 2
+
+
+def test_a_short_run_keeps_most_of_many_small_changes():
+    results = [dsmga.maximize(noisy(sum, 1, seed), 20, x0=[0] * 20, max_evaluations=50, rng=seed) for seed in range(6)]
+    assert np.mean([result.x.sum() for result in results]) > 15

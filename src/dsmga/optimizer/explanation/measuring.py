@@ -14,7 +14,7 @@ from dsmga.methods.base import Context
 from dsmga.methods.sampling import flipped
 from dsmga.methods.steps import Step
 from dsmga.optimizer.explanation.flipping import MOST_FLIPS
-from dsmga.optimizer.explanation.priority import hints
+from dsmga.optimizer.explanation.priority import SURE_HINT, hints
 from dsmga.optimizer.explanation.reading import Findings, in_order_of_importance
 from dsmga.optimizer.explanation.surroundings import Flip, Reading, Surroundings
 from dsmga.optimizer.noise.blocks import BLOCK, MOST_TURNS, PRECISE, Blocks
@@ -34,7 +34,6 @@ _FALSE_PAIRS, _FEW_TURNS = 0.02, 5
 """The risk that any interaction is claimed wrongly, with few turns. More turns can afford to be stricter."""
 _UNSURE = 0.05
 """The risk that is enough for an effect that other scores have shown before, and that rules out "no effect"."""
-_SURE_HINT = 4.0
 
 
 def measuring_cost(context: Context, baseline: Genes | None, centre: Genes | None = None) -> int:
@@ -72,7 +71,7 @@ class Measurer:
         """Measure single flips, then pairs of the clear ones, and with what is left the single flips again."""
         context, around = self._context, self._around()
         hinted, room = hints(context.archive, self.centre).score, max(0, end - context.spent)
-        self._shown.update(np.flatnonzero(hinted > _SURE_HINT).tolist())
+        self._shown.update(np.flatnonzero(hinted > SURE_HINT).tolist())
         order = sorted(around.variables.tolist(), key=lambda one: (one not in self._vetted, -hinted.item(one)))
         flips = [flip for flip in around.flips(order, MOST_FLIPS) if around.is_feasible(flip)]
         turns = np.array([self._least_turns(flip) for flip in flips])

@@ -11,6 +11,8 @@ from dsmga.methods.base import BATCH_CELLS
 from dsmga.methods.blas import one_thread
 from dsmga.optimizer.noise.surprise import shifts
 
+SURE_HINT = 5.0
+"""Standard errors that luck hardly ever reaches, even for a choice that was picked for its scores."""
 _SAMPLE, _FEWEST = 400, 12
 _ROUNDS, _DEGREES = 8, 4
 _SHIFT = 2.5

@@ -9,9 +9,9 @@ import numpy as np
 from dsmga.arrays import Floats, Genes
 from dsmga.methods.base import Context
 from dsmga.methods.steps import Step
-from dsmga.optimizer.explanation.priority import hints
+from dsmga.optimizer.explanation.priority import SURE_HINT, hints
 from dsmga.optimizer.noise.blocks import MOST_TURNS, Blocks
-from dsmga.optimizer.noise.estimates import bearable_risk
+from dsmga.optimizer.noise.estimates import Estimate, bearable_risk
 from dsmga.optimizer.noise.verdict import LEAST_TURNS, noise_of
 
 _IDLE_KEPT = 0.02
@@ -61,7 +61,7 @@ class Vetting:
                 least = _CLEAR_HINT if self._hints.score[ranked[0]] > _CLEAR_HINT else _FAINT_HINT
                 return self._undone([variable for variable in ranked[1:] if self._hints.score[variable] < least])
             end = min(last_end, end + context.spent - start)
-        joint_cost = max(2 * LEAST_TURNS, min(2 * MOST_TURNS, (end - context.spent) // 5))
+        joint_cost = max(2 * LEAST_TURNS, min(2 * MOST_TURNS, (end - context.spent) // 4))
         singles_end = end - joint_cost - (context.width - 1)
         if singles_end - context.spent >= 2 * _FIRST_TURNS:  # Fewer could only confirm the plainest changes.
             yield from self._blocks.compare(winner, self._turns(singles_end), singles_end)
@@ -81,8 +81,9 @@ class Vetting:
         """Return how many of the doubtful changes must stay, so that undoing the rest shows no loss."""
         context, doubtful, strengths = self._context, list(promise), list(promise.values())
         likely = max(1, sum(strength > _LIKELY for strength in strengths))
-        # If no change held up alone, the likely ones may still prove themselves in the trial.
-        restored, step, tested = 0 if self.vetted else likely, 1, None
+        # A short test must not overrule a sure hint. If no change held up alone, the trial may prove the likely ones.
+        sure = int(np.count_nonzero(self._hints.score[doubtful] > SURE_HINT))
+        restored, step, tested = sure if self.vetted else likely, 1, None
 
         def is_hinted(start: int) -> bool:
             return max(strengths[start], sum(rest := strengths[start:]) / math.sqrt(len(rest))) > _CLEAR_HINT
@@ -113,12 +114,17 @@ class Vetting:
                 unclear = [genes for genes, lead in turn if lead.samples < 2 or lead.strength < _LIKELY]
                 yield from blocks.compare(winner, [unclear], end)
             leads = zip(rows, blocks.leads(winner, rows.values()), strict=True)
-            weak = {one: lead.strength for one, lead in leads if lead.samples > 1 and lead.strength < _FAINT_HINT}
+            weak = {one: lead.strength for one, lead in leads if self._is_unbacked(one, lead)}
             if not weak:
                 return
             weakest = min(weak, key=weak.__getitem__)
             self._winner = rows[weakest]
             kept = [one for one in kept if one != weakest and (one in weak or one not in rows)]
+
+    def _is_unbacked(self, variable: int, lead: Estimate) -> bool:
+        """A clear hint stands if the fresh scores are too few to tell its size from nothing."""
+        stands = self._hints.score[variable] > _CLEAR_HINT and lead.mean + lead.error > self._hints.size[variable]
+        return lead.samples > 1 and lead.strength < _FAINT_HINT and not stands
 
     @property
     def _changes(self) -> list[int]:

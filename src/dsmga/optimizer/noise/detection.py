@@ -74,8 +74,10 @@ class NoiseDetector:
         if spent < self._next_position() or best is None or self.is_waiting:
             return False
         position, aim = self._plan[self._made()]
-        # An answer that had its repeat by then leaves this one for the end.
-        return aim != "answer" or (best < position and self.is_untested) or spent >= self._budget - 2
+        if aim != "answer" or (best < position and self.is_untested):
+            return True
+        # An answer that had its repeat by then leaves this one for a late change of level.
+        return spent >= self._budget - 2 and self._is_new(surprises(self._archive).shift)
 
     @property
     def believes_scores(self) -> bool:
@@ -150,10 +152,14 @@ class NoiseDetector:
 
     def _suspects(self, wanted: list[Genes], among: int | None = None) -> Iterator[Genes]:
         """Yield what is worth a repeat: what would show a change of level, `wanted`, and `among` the oddest scores."""
-        archive, (oddest, shift) = self._archive, surprises(self._archive)
-        if shift and not any(earlier < shift <= later for earlier, later in archive.repeats):
+        oddest, shift = surprises(self._archive)
+        if self._is_new(shift):
             yield self._first()
         yield from filter(self._is_unchecked, [*wanted, *oddest[:among]])
+
+    def _is_new(self, shift: int) -> bool:
+        """Whether there seems to be a change of level that no repeat has ruled out."""
+        return shift > 0 and not any(earlier < shift <= later for earlier, later in self._archive.repeats)
 
     def _unchecked_answer(self) -> list[Genes]:
         return [genes] if self._answer is not None and self._is_unchecked(genes := self._answer()) else []
@@ -187,9 +193,8 @@ def _plan(budget: int | None, has_target: bool) -> list[tuple[int, Aim]]:
     steps: list[tuple[bool, float, Aim]] = [
         (total >= 8, 1, "first"),
         (total >= 20, min(16, total / 4), "first"),
-        (total >= 80, min(200 if budget and not has_target else 40, total / 3), "oddest"),
+        (total >= 40, min(200 if budget and not has_target else 40, max(20, total / 3)), "oddest"),
         (40 <= total < math.inf and not has_target, 0.7 * total, "answer"),
-        (20 <= total < 80 and not has_target, total - 2, "oddest"),
         (budget is None and not has_target, 1_000, "oddest"),
     ]
     return [(int(position), aim) for affordable, position, aim in steps if affordable]

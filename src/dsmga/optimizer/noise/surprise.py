@@ -11,8 +11,10 @@ from dsmga.methods.blas import one_thread
 
 _LATEST = 320
 _NUGGET = 0.001
-_CLEARLY, _LEAST_SHIFT = 1.5, 0.005
-"""A change of level must be this many times odder than any score, and this share of their range."""
+_CLEARLY, _MOST = 1.5, 0.8
+"""A change of level must be this many times odder than any score, or explain this share of all that is odd."""
+_LEAST_SHIFT = 0.005
+"""A share of the scores' range."""
 
 
 class Surprises(NamedTuple):
@@ -45,7 +47,9 @@ def surprises(archive: Archive) -> Surprises:
     together = shifts(precision, residuals)[:-1]
     after = together.argmax() + 1
     size = abs(residuals[:after].sum()) / precision[:after, :after].sum()
-    shift = indices.item(after) if together.max() > _CLEARLY * alone.max() and size > _LEAST_SHIFT else 0
+    most_of_the_misfit = np.sqrt(_MOST * residuals @ (scores - np.median(scores)))
+    is_clear = together.max() > max(alone.max(), min(_CLEARLY * alone.max(), most_of_the_misfit))
+    shift = indices.item(after) if is_clear and size > _LEAST_SHIFT else 0
     return Surprises(rows[np.argsort(-alone, kind="stable")], shift)
 
 

@@ -109,7 +109,12 @@ class Verdict:
         floors = levels - 2 * noise_of(self._context) / np.sqrt(counts)
         if np.count_nonzero(counts > 1) > 1:
             floors[counts == 1] = -math.inf
-        return self._archive.row(indices.item(floors.argmax()))
+        best = floors.argmax()
+        if self._baseline is None:
+            return self._archive.row(indices.item(best))
+        # A score that ties with a confirmed one is no luck, and may need fewer changes.
+        ties = self._archive.rows(indices[[best, *np.flatnonzero(levels == levels[best])[-_MOST_MEDIANS:]]].tolist())
+        return ties[np.count_nonzero(ties != self._baseline, axis=1).argmin()]
 
     def _stands_out(self, genes: Genes, baseline: Genes) -> bool:
         """Where too few evaluations were left for turns, a candidate must be far above every score of the baseline."""
