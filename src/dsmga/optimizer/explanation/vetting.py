@@ -65,6 +65,7 @@ class Vetting:
         singles_end = end - joint_cost - (context.width - 1)
         if singles_end - context.spent >= 2 * _FIRST_TURNS:  # Fewer could only confirm the plainest changes.
             yield from self._blocks.compare(winner, self._turns(singles_end), singles_end)
+        yield from self._find_required(last_end)
         promise = self._doubtful(_IDLE_KEPT)
         doubtful = list(promise)
         self.vetted = {
@@ -76,6 +77,17 @@ class Vetting:
         self._winner = self._undone(doubtful[len(kept) :])
         yield from self._thin(kept, last_end)
         return self._winner
+
+    def _find_required(self, end: int) -> Step[None]:
+        """If undoing the doubtful changes together fails, find those that it fails without. No hint shows them."""
+        context, blocks, doubtful = self._context, self._blocks, list(self._doubtful(_IDLE_KEPT))
+        if context.feasible is None and np.isfinite(context.archive.scores).all():
+            return
+        pruned = self._undone(doubtful[1:] if len(doubtful) == len(self._changes) else doubtful)
+        yield from blocks.measure([[pruned]], end)
+        rows = [self._undone([variable]) for variable in doubtful]
+        for _ in range(2 if blocks.has_failed(pruned) else 0):
+            yield from blocks.measure([[genes] for genes in rows if not blocks.count(genes)], end)
 
     def _restore(self, promise: dict[int, float], cost: int, end: int) -> Step[int]:
         """Return how many of the doubtful changes must stay, so that undoing the rest shows no loss."""

@@ -193,7 +193,11 @@ def _plan(budget: int | None, has_target: bool) -> list[tuple[int, Aim]]:
     steps: list[tuple[bool, float, Aim]] = [
         (total >= 8, 1, "first"),
         (total >= 20, min(16, total / 4), "first"),
-        (total >= 40, min(200 if budget and not has_target else 40, max(20, total / 3)), "oddest"),
+        (
+            total >= (80 if has_target else 40),
+            min(200 if budget and not has_target else 40, max(20, total / 3)),
+            "oddest",
+        ),
         (40 <= total < math.inf and not has_target, 0.7 * total, "answer"),
         (budget is None and not has_target, 1_000, "oddest"),
     ]
