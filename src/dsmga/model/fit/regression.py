@@ -11,7 +11,7 @@ from dsmga.model.fit import kinds, scan
 from dsmga.model.fit.passing import CHANCE, ESTIMATE, LEAST_CHANCE, MEAN, VARIANCE, slopes, sweep
 from dsmga.model.fit.prior import BINS, cells_of, count_cells, learn_prior
 from dsmga.model.fit.residuals import Residuals
-from dsmga.model.fit.terms import NONE, Contrasts, Terms, faces, first_of_each, hashes, sum_of
+from dsmga.model.fit.terms import NONE, Contrasts, Terms, faces, first_of_each, hashes, orders, sum_of
 from dsmga.model.fit.warp import Warp
 
 _FEWEST_ROUNDS, _MOST_ROUNDS, _PROGRESS = 3, 60, 0.98
@@ -20,7 +20,7 @@ _NEARLY_ALL = 0.99
 """A fit that explains this share changes little with new rows."""
 _PARENT_FROM, _FACES_FROM = 0.07, 0.5
 """The chances from which a term, and then also its parts, are tried with every further contrast."""
-_MOST_PRODUCTS = 400_000
+_MOST_PRODUCTS = 150_000
 """Beyond pairs, in one scan. Further parents are only completed within their cliques."""
 _KEPT_FROM = 0.8 * LEAST_CHANCE
 _LARGEST_SCORE = 1e9
@@ -49,6 +49,7 @@ class SparseFit:
         self._coded = np.zeros((len(self.terms), 0), np.int8)
         self._scores = self._targets = np.zeros(0)
         self._centre = self._spread = 0.0
+        self._rng = np.random.default_rng(0)
         self.warp, self.residuals = Warp(), Residuals()
         self._tried = 1
         """How many products the latest round chose from."""
@@ -193,14 +194,16 @@ class SparseFit:
         return support
 
     def _parents(self) -> Terms:
-        """Return the main effects, and then the likely terms and their parts, the likeliest and smallest first."""
-        mains, order = len(self.contrasts.variables), np.argsort(-self.chances * np.abs(self.estimates), kind="stable")
-        likely = order[self.chances[order] > _PARENT_FROM]
+        """Return the main effects, and then the likely terms and their parts, in another order each time."""
+        mains, chances = len(self.contrasts.variables), self.chances
         parents = np.concatenate(
-            [self.terms[:mains], self.terms[likely], faces(self.terms[self.chances > _FACES_FROM])]
+            [self.terms[:mains], self.terms[chances > _PARENT_FROM], faces(self.terms[chances > _FACES_FROM])]
         )
         parents = parents[first_of_each(parents)]
-        return parents[parents[:, -1] == NONE]
+        parents = parents[parents[:, -1] == NONE]
+        # Where not all can be scanned they take turns. A pair has the most products that are terms, so it has more.
+        turns = self._rng.random(len(parents) - mains) * 2.0 ** orders(parents[mains:])
+        return np.concatenate([parents[:mains], parents[mains:][np.argsort(turns, kind="stable")]])
 
     def _join(self, new: Terms) -> Ints:
         """Add terms with a coefficient of zero. Return the places, among old and new together, of those kept."""
