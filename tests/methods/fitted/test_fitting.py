@@ -83,6 +83,13 @@ def test_weighted_bits_are_found_through_noise_larger_than_some_weights():
     assert result.structure.groups == ()
 
 
+@pytest.mark.parametrize("scale", [1e-300, 1e300])
+def test_the_size_of_the_scores_does_not_matter(scale):
+    f = with_noise(lambda x: x.sum() + 2 * x[0] * x[1], 0.3)
+    result = dsmga.maximize(lambda x: scale * f(x), 20, rng=0)
+    assert result.x.all() and result.structure.groups == ((0, 1),)
+
+
 def test_an_endless_drift_does_not_keep_it_going():
     calls = itertools.count()
     result = dsmga.maximize(lambda x: x[:10].sum() + 0.01 * next(calls), 30, rng=0, callback=lambda r: r.nfev > 20_000)

@@ -32,8 +32,8 @@ _PILOT, _LOUD = 32, 1.0
 """Random candidates that show how loud the noise is, and the most that is assumed, in typical single changes."""
 _MIXING_BEFORE_CHUNKING = 30
 """Evaluations per flip after which chunking is tried anyway, since failed evaluations can mislead the survey."""
-_FITTING_BEFORE_CHUNKING = 80
-"""The same, for evaluations in which the fit has come to nothing."""
+_FITTING_BEFORE_CHUNKING = 40, 80
+"""The same, of a fit that has come to nothing: first for another survey, and then for chunking itself."""
 
 
 @dataclass(frozen=True)
@@ -139,21 +139,24 @@ class AutoSearch(Search):
         known = [*self._favourites(), *ends] if context.noise else []
         groups, mixing = chunking.levels[0] if chunking.levels else given.groups, self._mixing or self._start_mixing()
         imperfect = Imperfect(context, self.rng, mixing, groups, known or [context.archive.best_row()])
-        self._imperfect, may_chunk = imperfect, True
+        self._imperfect, retries, may_survey = imperfect, list(_FITTING_BEFORE_CHUNKING), True
         while not (context.until_converged and (verdict := chunking.verdict or imperfect.verdict(solves=self._solves))):
             yield from imperfect.advance(solves=self._solves)
+            if retries and imperfect.in_vain > retries[0]:
+                del retries[0]
+                yield from self._chunk_again(imperfect, insists=chunking.was_tried or not retries)
             # Random candidates hardly show the upper levels of a hierarchy, so a complete fit may have missed one too.
-            is_in_vain = imperfect.in_vain > _FITTING_BEFORE_CHUNKING
-            if (
-                may_chunk
-                and not chunking.verdict
-                and (is_in_vain or (imperfect.is_complete and not chunking.was_tried))
-            ):
-                may_chunk = False
-                top = yield from greedy_pass(imperfect.favourite, context, self.rng)
-                yield from chunking.run(top) if is_in_vain else chunking.run_if_advised(top)
-                imperfect.consider(self._favourites())
+            elif may_survey and imperfect.is_complete and not chunking.was_tried:
+                may_survey = False
+                yield from self._chunk_again(imperfect, insists=False)
         return verdict
+
+    def _chunk_again(self, imperfect: "Imperfect", *, insists: bool) -> Step[None]:
+        chunking = self._chunking
+        if not chunking.verdict:
+            top = yield from greedy_pass(imperfect.favourite, self.context, self.rng)
+            yield from chunking.run(top) if insists else chunking.run_if_advised(top)
+            imperfect.consider(self._favourites())
 
     def _turns_to_fit(self, modelling: Modelling) -> Step[bool]:
         """Give the exact model up if the score seems inexact, unless random candidates tell too little."""

@@ -88,7 +88,7 @@ class NoisyComparer(Comparer):
         """Return the likeliest answer, and the chances that it is wrong by noise and by an outlier in either level."""
         readings, difference, sizes = self._readings, after.mean - before.mean, np.array(self._sizes, float)
         drift = readings.drift(max(abs(before.mean), abs(after.mean))) * (after.time - before.time)
-        size, deviation = abs(difference), math.sqrt(before.variance + after.variance + drift**2)
+        size, deviation = abs(difference), math.hypot(before.error, after.error, drift)
         usual, noise = median([size for size in self._sizes if size] or [0.0]), readings.deviation(after.mean)
         negligible = min(max(_NEGLIGIBLE * usual, _ALWAYS_NEGLIGIBLE * noise), _NEVER_NEGLIGIBLE * noise)
         opposed, tie, agreed, either = chances(size, deviation, sizes, negligible)
@@ -108,7 +108,7 @@ class NoisyComparer(Comparer):
 
     def _less_known(self, before: Level, after: Level) -> int:
         """Return which of the two to repeat: the older if drift matters, and else the one with fewer scores."""
-        if self._readings.drift(before.mean) * abs(after.time - before.time) > math.sqrt(before.variance) / 2:
+        if self._readings.drift(before.mean) * abs(after.time - before.time) > before.error / 2:
             return int(after.time < before.time)
         return int((after.agreeing, after.time) < (before.agreeing, before.time))
 

@@ -27,7 +27,7 @@ class Level(NamedTuple):
     """The mean of a candidate's scores, without outliers and with less weight on old ones."""
 
     mean: float
-    variance: float
+    error: float
     time: float
     """The mean place of those scores in the archive."""
     agreeing: int
@@ -66,19 +66,19 @@ class Readings:
     def _level(self, samples: list[tuple[int, float]], now: int) -> Level:
         latest, score = samples[-1]
         if len(samples) == 1:
-            return Level(score, self.deviation(score) ** 2, latest, 1)
+            return Level(score, self.deviation(score), latest, 1)
         centre = median(score for _, score in samples[-5 if len(samples) > 4 else -3 :]) if len(samples) > 2 else score
         deviation, total, squares, mean, time, count = self.deviation(centre), 0.0, 0.0, 0.0, 0.0, 0
         for index, score in samples:
             if abs(score - centre) > _OUTLIER * deviation * math.hypot(1.2, self._drift * (latest - index)):
                 if len(samples) == 2:
-                    return Level(centre, deviation**2, latest, 0)
+                    return Level(centre, deviation, latest, 0)
                 self.outliers[index] = score - centre
                 continue
             weight = 1 / (1 + len(samples) * (self._drift * (now - index)) ** 2)
             total, squares, count = total + weight, squares + weight**2, count + 1
             mean, time = mean + weight * (score - centre), time + weight * index
-        return Level(centre + mean / total, deviation**2 * squares / total**2, time / total, count)
+        return Level(centre + mean / total, deviation * math.sqrt(squares) / total, time / total, count)
 
     def _catch_up(self) -> None:
         archive = self._archive

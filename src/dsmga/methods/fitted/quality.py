@@ -42,7 +42,7 @@ class Quality:
         rows = len(self._fit) / max(self._flips, _FEWEST_FLIPS)
         if self.leaves_only_noise:
             return self.is_steady and rows >= (_ROWS_IF_SHARP if self.is_sharp else _ROWS_IF_BLUNT)
-        return self.is_steady and self.is_sharp and rows >= _ROWS_IF_UNTESTED
+        return self.is_steady and self.is_sharp and rows >= (_ROWS_IF_UNTESTED if self._noise else _ROWS_IF_BLUNT)
 
     @property
     def can_be_contested(self) -> bool:
