@@ -22,6 +22,9 @@ _PARENT_FROM, _FACES_FROM = 0.07, 0.5
 """The chances from which a term, and then also its parts, are tried with every further contrast."""
 _MOST_PRODUCTS = 150_000
 """Beyond pairs, in one scan. Further parents are only completed within their cliques."""
+_COMPLETIONS, _COMPLETIONS_PER_CONTRAST = 2_000, 3
+_MOST_TERMS, _MOST_TERMS_PER_ROW = 2_500, 0.4
+"""A bound on the terms in play. Many more unlikely ones would take long, and begin to support each other."""
 _KEPT_FROM = 0.8 * LEAST_CHANCE
 _LARGEST_SCORE = 1e9
 """In typical differences. Beyond this a penalty tells no more, and would overflow."""
@@ -159,10 +162,11 @@ class SparseFit:
         residuals, error = self.residuals, max(self.error, self.negligible / _ERRORS_IN_NEGLIGIBLE)
         links = kinds.links_of(self.terms, self._support(error), variables, self._groups)
         parents, most = self._parents(), len(variables) + _MOST_PRODUCTS // len(variables)
+        room = min(len(self), _COMPLETIONS + _COMPLETIONS_PER_CONTRAST * len(variables))
         # Where all terms are of even order, the way to the next leads over a product that is none.
-        between = scan.completions(parents[len(variables) :], hashes(parents), variables, links, len(self))
+        between = scan.completions(parents[len(variables) :], hashes(parents), variables, links, room)
         self._join(
-            scan.completions(np.concatenate([parents[most:], between]), hashes(self.terms), variables, links, len(self))
+            scan.completions(np.concatenate([parents[most:], between]), hashes(self.terms), variables, links, room)
         )
         parents, known = parents[:most], kinds.kinds_of(self.terms, self._support(error), variables, links)
 
@@ -173,7 +177,9 @@ class SparseFit:
         prior, table = learn_prior(counts, error, len(variables))
         self._tried, chances = int(counts.sum()), np.append(table, 0)  # Cell -1 has no chance.
 
-        kept = (chances[own] > _KEPT_FROM) | (self.means != 0) | (self.terms[:, 1] == NONE)
+        kept = (chances[own] > _KEPT_FROM) | (self.means != 0)
+        kept[np.argsort(-chances[own], kind="stable")[int(_MOST_TERMS + _MOST_TERMS_PER_ROW * len(self)) :]] = False
+        kept |= self.terms[:, 1] == NONE
         self.terms, self._state = self.terms[kept], self._state[kept]
         new = np.flatnonzero((chances > _KEPT_FROM)[others])
         new = new[np.argsort(-chances[others[new]], kind="stable")[: 4 * len(self)]]

@@ -98,6 +98,7 @@ def _from_the_whole_space(known: Structure, shown: Mapping[Pair, float], context
         known,
         links=tuple(Link(*pair, size) for pair, size in sorted(shown.items())),
         terms=(),
+        term_errors=(),
         base=None,
         evidence=(Evidence("enumeration", text, context.archive.known), *_of_flips(known.explanation)),
     )
