@@ -51,7 +51,7 @@ def test_noise_is_noticed_and_the_answer_is_measured_again():
 def test_a_covered_space_ends_the_run_with_its_optimum(space, limits):
     result = dsmga.maximize(lambda setting: sum(setting.values()), space, rng=0, **limits)
     assert (result.stop, result.fun) == ("exhausted", sum(map(max, space.values())))
-    assert result.nfev <= 4 + 3
+    assert result.nfev <= 4 + 5  # The candidates, and the most repeats.
 
 
 def test_stagnation_does_not_end_a_run_with_budget_left():
