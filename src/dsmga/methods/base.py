@@ -54,6 +54,11 @@ class Context:
     """A difference up to this size follows no pattern, and counts as rounding."""
 
     @property
+    def flips(self) -> int:
+        """The number of single changes possible: n, for bits."""
+        return int((self.sizes - 1).sum())
+
+    @property
     def width(self) -> int:
         return self.workload.width
 

@@ -31,7 +31,7 @@ class Averaging:
     def adjust(self) -> None:
         """Average enough to see a typical change, but never so much that the search cannot go far."""
         context, scores = self._context, self._context.archive.scores
-        flips = max(1, int((context.sizes - 1).sum()))
+        flips = max(1, context.flips)
         low, high = np.quantile(scores[scores > FAILED], [0.16, 0.84], method="lower").tolist()
         change = max(high / 2 - low / 2, context.noise) / math.sqrt(flips)
         affordable = 1 + int(math.sqrt(len(scores) / (_EVALUATIONS_PER_FLIP * flips)))

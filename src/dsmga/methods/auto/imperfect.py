@@ -34,12 +34,12 @@ class Imperfect:
         groups: Sequence[Group],
         known: Iterable[Genes],
     ) -> None:
-        self._context, self._rng, self._mixing, self._flips = context, rng, mixing, int((context.sizes - 1).sum())
+        self._context, self._rng, self._mixing, self._flips = context, rng, mixing, context.flips
         self.favourite, *self._challengers = known
         self.fitting = Fitting(context, rng, groups, self.favourite) if 0 < self._flips <= MOST_FLIPS else None
         self._comparer = comparer_for(context)
-        self._holder: Genes | None = None
-        """The optimum of the fit, while that is the favourite."""
+        self._fit_leads = False
+        """Whether the favourite is the optimum of a trusted fit."""
         self._climbed_from: Genes | None = None
         self._fresh_optimum: Genes | None = None
         self._mixed_before, self._improved_at = mixing.spent, 0
@@ -67,11 +67,10 @@ class Imperfect:
             return
         # A new favourite or a new optimum of the fit is climbed from first. After those, any point will do.
         start = self._fresh_optimum if self.favourite is self._climbed_from else self.favourite
-        self._climbed_from, self._fresh_optimum = (
-            self.favourite,
-            None if start is self._fresh_optimum else self._fresh_optimum,
-        )
-        if self._context.noise and start is not None and start is self._holder:
+        self._climbed_from = self.favourite
+        if start is self._fresh_optimum:
+            self._fresh_optimum = None
+        if self._context.noise and self._fit_leads and start is self.favourite:
             # This climb repeats a score where a comparison is close, which the pyramid's does not.
             yield from self._challenge((yield from greedy_pass(start, self._context, self._rng)).genes)
         else:
@@ -82,7 +81,7 @@ class Imperfect:
         before, self._is_fitting = fitting.best, True
         yield from fitting.advance(room, solves=solves)
         self._is_fitting = False
-        if (best := fitting.best) is not None and (best is not before or (fitting.is_decided and self._holder is None)):
+        if (best := fitting.best) is not None and (best is not before or (fitting.is_decided and not self._fit_leads)):
             self._fresh_optimum = best
             yield from self._challenge(best)
 
@@ -91,7 +90,7 @@ class Imperfect:
         if self._challengers:
             return None
         # A climb from the fit's optimum would show what random candidates are too far away to see.
-        is_checked = self._holder is not None and self._holder is self._climbed_from
+        is_checked = self._fit_leads and self.favourite is self._climbed_from
         if fitting and (fitting.is_decided and is_checked if solves else fitting.quality.is_complete):
             return fitting.quality.verdict()
         if not context.noise:
@@ -126,12 +125,12 @@ class Imperfect:
         is_fitted = fitting is not None and fitting.is_trusted and rival is fitting.best
         if not is_fitted and np.array_equal(rival, self.favourite):
             return
-        if not (is_fitted and self._holder is not None):
+        if not (is_fitted and self._fit_leads):
             # One that would take long is a tie. Under loud noise the closing race can decide it.
             duel = Job(self._comparer.gain(self.favourite, rival, Risk.LOW))
             gain = (yield from duel.run(_LEAST_DUEL + context.spent // _RUN_PER_DUEL)) or 0.0
             margin = _BENEFIT_OF_THE_DOUBT * context.noise + (fitting.quality.ripple if fitting else 0.0)
-            if not gain >= (-margin if is_fitted else max(margin * (self._holder is not None), math.ulp(0))):
+            if not gain >= (-margin if is_fitted else max(margin * self._fit_leads, math.ulp(0))):
                 return
             self._improved_at = len(context.archive) if gain > margin else self._improved_at
-        self.favourite, self._holder = rival, rival if is_fitted else None
+        self.favourite, self._fit_leads = rival, is_fitted

@@ -53,7 +53,7 @@ class Auto(Method):
 class AutoSearch(Search):
     def __init__(self, context: Context, rng: np.random.Generator, discovery: bool) -> None:
         super().__init__(context, rng)
-        self._solves, self._flips = not discovery, int((context.sizes - 1).sum())
+        self._solves, self._flips = not discovery, context.flips
         self._surrogate: Search | None = None
         self._chunking = Chunking(context, rng)
         self._modelling: Modelling | None = None

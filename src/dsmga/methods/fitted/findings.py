@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from scipy.special import binom, ndtri
@@ -12,10 +12,10 @@ from dsmga.arrays import Flags, Floats, Genes, Group
 from dsmga.messages import counted
 from dsmga.methods.blas import one_thread
 from dsmga.methods.fitted.fitting import Fitting
-from dsmga.methods.sparse.findings import links_of, maximal_sets
+from dsmga.methods.sparse.findings import are_separate, links_of, listed_terms, maximal_sets
 from dsmga.model.fit.regression import SparseFit
 from dsmga.model.fit.terms import MOST_FACTORS, NONE, orders
-from dsmga.structure import Evidence, Structure, Term
+from dsmga.structure import Evidence, Structure
 
 _FALSE_CLAIMS = 0.001
 """The chance that any product of one order passes the bar by noise alone."""
@@ -36,37 +36,27 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
         clear = _standing_together(fit, clear, bars)
     if not clear.any():
         return blank
-    scopes = _scopes(fit, clear)
+    every_scope = _scopes(fit)
+    scopes = list(compress(every_scope, clear))
     groups, genes = _completed(scopes), best.tolist()
-    separate = len(set().union(*groups)) == sum(map(len, groups))
     # A term that did not stand out alone still belongs in the sizes of a group that did.
     inside = {part for group in groups for order in range(2, len(group) + 1) for part in combinations(group, order)}
-    used = clear | np.array([len(scope) == 1 or scope in inside for scope in _scopes(fit, np.ones_like(clear))])
+    used = clear | np.array([len(scope) == 1 or scope in inside for scope in every_scope])
     used[used] = fit.contrasts.affordable(fit.terms[used], fit.estimates[used])
     sizes = fit.contrasts.around(best, fit.terms[used], fit.estimates[used] * fit.unit)
     errors = np.sqrt(fit.contrasts.around(best, fit.terms[used], np.ones(used.sum()), power=2).coefficients)
     errors *= fit.error * fit.unit
-    listed = (
-        np.abs(sizes.coefficients) > _LISTED_FROM * errors
-    ) & fitting.sample.is_uniform  # Else the errors would not hold.
-    variables, choices, starts = sizes.variables.tolist(), sizes.choices.tolist(), sizes.starts().tolist()
-    terms = tuple(
-        Term(tuple(variables[starts[at] : starts[at + 1]]), tuple(choices[starts[at] : starts[at + 1]]), size)
-        for at, size in zip(np.flatnonzero(listed).tolist(), sizes.coefficients[listed].tolist(), strict=True)
-    )
-    idle = (
-        sorted(set(range(len(best))).difference(*scopes))
-        if fitting.quality.is_complete and fitting.sample.is_uniform
-        else []
-    )
+    is_uniform = fitting.sample.is_uniform  # Else neither the errors nor an absence of effects would hold.
+    listed = (np.abs(sizes.coefficients) > _LISTED_FROM * errors) & is_uniform
+    idle = sorted(set(range(len(best))).difference(*scopes)) if fitting.quality.is_complete and is_uniform else []
     return replace(
         blank,
         groups=groups,
-        levels=(groups,) if groups and separate else (),
+        levels=(groups,) if groups and are_separate(groups) else (),
         irrelevant=tuple(idle),
         links=links_of(sizes, len(best)),
         schemata={group: (tuple(map(genes.__getitem__, group)),) for group in groups},
-        terms=terms,
+        terms=tuple(compress(listed_terms(sizes), listed)),
         term_errors=tuple(errors[listed].tolist()),
         base=tuple(genes),
         ripple=ripple,
@@ -84,9 +74,9 @@ def _standing_together(fit: SparseFit, clear: Flags, bars: Floats) -> Flags:
     return clear & kept
 
 
-def _scopes(fit: SparseFit, chosen: Flags) -> list[Group]:
+def _scopes(fit: SparseFit) -> list[Group]:
     variables = fit.contrasts.variables.tolist()
-    return [tuple([variables[one] for one in term[::-1] if one != NONE]) for term in fit.terms[chosen].tolist()]
+    return [tuple([variables[one] for one in term[::-1] if one != NONE]) for term in fit.terms.tolist()]
 
 
 def _completed(scopes: list[Group]) -> tuple[Group, ...]:

@@ -32,7 +32,7 @@ _MOST_DECIDING, _DECIDING_PER_ROW = 12_000, 2.5
 
 class Fitting:
     def __init__(self, context: Context, rng: np.random.Generator, groups: Sequence[Group], start: Genes) -> None:
-        self._context, self._rng, self._flips = context, rng, int((context.sizes - 1).sum())
+        self._context, self._rng, self._flips = context, rng, context.flips
         self.sample = Sample(context, rng, groups)
         self.fit, self.quality = self.sample.fit, Quality(context, self.sample)
         self.best: Genes | None = None

@@ -28,7 +28,7 @@ _RIPPLE = 6.0
 
 class Quality:
     def __init__(self, context: Context, sample: Sample) -> None:
-        self._noise, self._flips, self._sample = context.noise, int((context.sizes - 1).sum()), sample
+        self._noise, self._flips, self._sample = context.noise, context.flips, sample
         self._fit = sample.fit
         self._errors: list[tuple[int, float]] = []
         """The sample's size and the fit's error after each stage."""

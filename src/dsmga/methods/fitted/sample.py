@@ -74,9 +74,9 @@ class Sample:
 
     def repeat(self) -> Step[None]:
         """Score a block's worth: half as many candidates, twice. They then see as much drift as a residual does."""
-        rows = random_rows(self._context, self._rng, BLOCK // 2)
-        scores = (yield Repeat(np.tile(rows, (2, 1)))).reshape(2, -1)
-        self._waiting.append((np.tile(rows, (2, 1)), scores.ravel()))
+        rows = np.tile(random_rows(self._context, self._rng, BLOCK // 2), (2, 1))
+        scores = (yield Repeat(rows)).reshape(2, -1)
+        self._waiting.append((rows, scores.ravel()))
         self._repeats = np.hstack([self._repeats, scores[:, np.isfinite(scores).all(axis=0)]])
 
     def lack_of_fit(self) -> float:

@@ -34,7 +34,7 @@ class KnapsackSearch:
 
     def __init__(self, context: Context, rng: np.random.Generator) -> None:
         self._context, self._rng = context, rng
-        self._changes = int((context.sizes - 1).sum())
+        self._changes = context.flips
         self._gain: Plane | None = None
         self._tolerance = 0.0
         self.found = False

@@ -38,14 +38,9 @@ def model_structure(modelling: Modelling, validated: bool, blank: Structure, bes
     # A test that failed or was infeasible may have hidden a term.
     exact = validated and not learner.probe.failures
     flat = flatten({key: model.terms[key] for key in sorted(model.terms)})
-    variables, choices, starts = tuple(flat.variables.tolist()), tuple(flat.choices.tolist()), flat.starts().tolist()
-    parts = list(map(slice, starts, starts[1:]))
-    scopes = list(map(variables.__getitem__, parts))
-    terms = tuple(
-        map(Term._make, zip(scopes, map(choices.__getitem__, parts), flat.coefficients.tolist(), strict=True))
-    )
-    groups, genes = maximal_sets(scopes), best.tolist()
-    separate = len(set(chain.from_iterable(groups))) == sum(map(len, groups))
+    terms = listed_terms(flat)
+    groups, genes = maximal_sets(term.variables for term in terms), best.tolist()
+    separate = are_separate(groups)
     schemata: dict[Group, tuple[Schema, ...]] = {group: (tuple(map(genes.__getitem__, group)),) for group in groups}
     if separate and modelling.predicts:
         schemata |= _leading_schemata(flat, model.base, groups, sizes)
@@ -53,13 +48,24 @@ def model_structure(modelling: Modelling, validated: bool, blank: Structure, bes
         blank,
         groups=groups,
         levels=(groups,) if groups and separate else (),
-        irrelevant=tuple(sorted(set(range(len(sizes))).difference(variables))) if swept else (),
+        irrelevant=tuple(sorted(set(range(len(sizes))).difference(flat.variables.tolist()))) if swept else (),
         links=links_of(flat, len(sizes)),
         schemata=schemata,
         terms=terms,
         base=tuple(model.base.tolist()),
         evidence=(model_evidence(terms, learner.fresh, exact),),
     )
+
+
+def listed_terms(flat: FlatTerms) -> tuple[Term, ...]:
+    variables, choices, starts = tuple(flat.variables.tolist()), tuple(flat.choices.tolist()), flat.starts().tolist()
+    parts = list(map(slice, starts, starts[1:]))
+    scopes, values = map(variables.__getitem__, parts), map(choices.__getitem__, parts)
+    return tuple(map(Term._make, zip(scopes, values, flat.coefficients.tolist(), strict=True)))
+
+
+def are_separate(groups: tuple[Group, ...]) -> bool:
+    return len(set(chain.from_iterable(groups))) == sum(map(len, groups))
 
 
 def links_of(terms: FlatTerms, length: int) -> tuple[Link, ...]:

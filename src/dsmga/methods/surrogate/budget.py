@@ -28,7 +28,7 @@ def surrogate_share(context: Context) -> int:
         or _covers_given_structure(context, budget)
     ):
         return 0
-    flips = int((context.sizes - 1).sum())
+    flips = context.flips
     # Workers wait while a batch is worked out, and its later proposals know less, so wide batches fade sooner.
     ample_per_flip = max(_LEAST_AMPLE_PER_FLIP, _AMPLE_PER_FLIP / context.width)
     ample = max(1, _CLIMBS * flips, min(_AMPLE, ample_per_flip * flips))

@@ -50,7 +50,7 @@ class SurrogateSearch(Search):
         self._process = Process(layout_of(context.sizes, context.blank.choices), context.noise > 0)
         opening = _OPENING if len(context.sizes) < _MANY_VARIABLES else _OPENING_AMONG_MANY
         self._opening = min(opening, (context.budget or sys.maxsize) // 3)
-        self._patience = _PATIENCE + _PATIENCE_PER_FLIP * int((context.sizes - 1).sum())
+        self._patience = _PATIENCE + _PATIENCE_PER_FLIP * context.flips
         self._belief: _Belief | None = None
         self._fitted_to = 0
         self._owed_steps = 0.0

@@ -38,7 +38,7 @@ _UNSURE = 0.05
 
 def measuring_cost(context: Context, baseline: Genes | None, centre: Genes | None = None) -> int:
     """Return the most that an explanation should cost, around `centre` or a typical solution."""
-    flips = int((context.sizes - 1).sum())
+    flips = context.flips
     if baseline is not None:
         flips = (len(baseline) + 1) // 2 if centre is None else int(np.count_nonzero(centre != baseline))
     return min(
