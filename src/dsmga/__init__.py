@@ -12,10 +12,14 @@ if TYPE_CHECKING:
     from dsmga.optimizer import Optimizer
     from dsmga.result import Result
     from dsmga.sheets import read_dsm
+    from dsmga.space.variables import Choice, Int, Real
     from dsmga.structure import Structure
 
 __all__ = [
+    "Choice",
+    "Int",
     "Optimizer",
+    "Real",
     "Result",
     "Structure",
     "cluster",
@@ -30,7 +34,10 @@ __all__ = [
 
 # Names load on first use, so that `dsmga --help` does not wait for Numba.
 _HOMES = {
+    "Choice": "space.variables",
+    "Int": "space.variables",
     "Optimizer": "optimizer",
+    "Real": "space.variables",
     "Result": "result",
     "Structure": "structure",
     "cluster": "clustering.interface",

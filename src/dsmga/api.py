@@ -22,8 +22,8 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
         A choice that can change, such as a list or an estimator, is copied too.
         It returns a number, or NaN or None if the candidate failed.
     space
-        A number of bits, or a dict from each variable's name to the list of its choices. An IOHexperimenter
-        problem needs none.
+        A number of bits, or a dict from each variable's name to the list of its choices, or to an `Int`, a `Real` or a
+        `Choice`. An IOHexperimenter problem needs none.
 
     Other Parameters
     ----------------
@@ -32,6 +32,7 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
         `dsmga.methods.DSMGAPlusPlus(population=500)`.
     max_evaluations : int, optional
         The budget. It is never exceeded, and is spent unless another limit or the end of the space comes first.
+        With `math.inf`, the run plans for a costly objective and goes on until you stop it.
     max_seconds : float, optional
         The time after which no further evaluation starts.
     target : float, optional
@@ -55,8 +56,10 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
         from it. Under noise, a change that cannot be shown to help is left out.
     structure : Structure or list of groups, optional
         What is already known of the interactions.
+    constraints : list of str, optional
+        Expressions such as "lc + lp <= 4". A candidate that breaks one is never scored, and costs nothing.
     feasible : callable, optional
-        A cheap test of one candidate. Those that it rejects are never scored, and cost nothing.
+        A cheap test of one candidate, for what `constraints` cannot say. What it rejects costs nothing either.
     journal : path, optional
         A file that keeps every score as it arrives. The same call then resumes the run.
     catch : exception type or types, optional

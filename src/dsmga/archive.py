@@ -1,7 +1,7 @@
 """Every evaluation of a run, stored compactly and found by its candidate."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
 from itertools import chain
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dsmga.arrays import Genes, Ints, Scores
+from dsmga.arrays import Flags, Genes, Ints, Scores
 from dsmga.packing import Packing
 
 FAILED = -np.inf
@@ -25,9 +25,9 @@ _DIFFERENCES_FROM_BYTES = 256
 class Archive:
     """Evaluations in the order told, with higher scores better. Only the optimizer adds to it."""
 
-    def __init__(self, sizes: Ints) -> None:
+    def __init__(self, sizes: Ints, active: Callable[[Genes], Flags] | None = None) -> None:
         self._length = len(sizes)
-        self.packing = Packing(sizes)
+        self.packing = Packing(sizes, active)
         self._width = self.packing.width
         self._first: dict[bytes, int] = {}
         self._repeats: dict[int, list[int]] = {}
@@ -47,6 +47,8 @@ class Archive:
         """How far repeated scores may lie apart, where that is only rounding."""
         self.withdrawn = 0
         """How many failures were taken back."""
+        self.follower: Callable[[Genes, float], None] | None = None
+        """Is told of each further evaluation."""
 
     def __len__(self) -> int:
         return len(self.records)
@@ -128,6 +130,8 @@ class Archive:
             self._add_repeat(first, index)
         if score > self.best_score:
             self.best, self.best_score = index, score
+        if self.follower is not None:
+            self.follower(genes, score)
 
     def withdraw(self, key: bytes) -> bool:
         """Forget that a candidate failed, and say whether it had. The failure keeps its place in the history."""

@@ -19,10 +19,11 @@ def remarks(result: Result, program: command.Command, journal: Path) -> Remarks:
         return Remarks(fields=fields)
     line, unit = program.line, program.reader.unit
     invocation = line.invocation(result.x, "{scratch}")
-    values = {one.name: one.values[one.index(result.x[one.name])] for one in line.space.variables}
+    active = [one for one in line.space.variables if one.name in result.x]
+    values = {one.name: one.value(result.x[one.name]) for one in active}
     # JSON gets numbers as numbers, unless that would not tell 3.1 from 3.10.
     x = choices_as_json(
-        {one.name: values[one.name] if one.has_distinct_values else result.x[one.name] for one in line.space.variables}
+        {one.name: values[one.name] if one.has_distinct_values else result.x[one.name] for one in active}
     )
     fields |= {"x": x, "unit": unit or None, **invocation._asdict()}
     fields["command"] = windows_line(invocation.arguments) if command.WINDOWS else posix_line(line, result.x)

@@ -103,7 +103,7 @@ def read_start(text: str, space: SpaceFile | None) -> tuple[Any, Path | None]:
     if space is not None and isinstance(start, dict):
         for variable in space.variables:
             if variable.name in start and (index := variable.find(start[variable.name])) is not None:
-                start[variable.name] = variable.values[index]
+                start[variable.name] = variable.value(variable.choice(index))
         start = (space.for_function().baseline or {}) | start
     return start, path
 

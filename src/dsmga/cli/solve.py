@@ -80,6 +80,7 @@ def solve(
         if "target" in keywords or (optimum := job.optimum()) is None:
             raise click.UsageError("--to-optimum is for a built-in problem with a known optimum, in place of --target.")
         keywords["target"] = optimum
+    keywords["constraints"] = job.space_file.constraints if job.space_file else None
     search = dsmga.minimize if job.direction == "minimize" else dsmga.maximize
     run_and_present(
         lambda: search(job.objective, job.space, x0=start, feasible=allows, **keywords),

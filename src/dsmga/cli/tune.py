@@ -47,6 +47,13 @@ A table says how a variable is passed, or many that are alike:
 Variables may also stand under [switches] or [choices], or under [environment] to be passed by that.
 
 \b
+A range has both ends. It is whole if all its numbers are, so write 1.0 for a real one:
+  depth = {low = 1, high = 500, step = 1}
+  rate = {low = 1e-4, high = 1.0, log = true, when = "level != '-O1'"}
+Any variable can have a `when`. Unless that holds, it passes nothing. What breaks a constraint is never run:
+  constraints = ["threads * depth <= 1000", "not (cache and `tree-ter`)"]
+
+\b
 The baseline is scored first, and the answer is pruned to the changes from it that matter:
   [baseline]
   level = "-O2"                   # what is not named is off, or at its first choice
@@ -126,6 +133,7 @@ def tune(
         with ThreadPoolExecutor(keywords.pop("workers", 1)) as threads, closing(program), _ending_gently():
             optimise = api.minimize if minimize else api.maximize
             choices, x0 = line.space.choices, line.space.baseline
+            keywords["constraints"] = line.space.constraints
             return optimise(program, choices, x0=x0, workers=threads, catch=EvaluationFailed, **keywords)
 
     run_and_present(search, options, lambda result: remarks(result, program, journal))

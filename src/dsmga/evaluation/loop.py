@@ -32,7 +32,7 @@ from dsmga.space import Space
 
 def run(objective: Objective, space: Space, direction: Direction, options: Mapping[str, Any]) -> Result:
     """Carry out a whole run with the keywords of `maximize`."""
-    given = optimizer_settings(options)
+    given, space = optimizer_settings(options), space.constrained(options.get("constraints"))
     with closing(scorer_for(objective, options)) as scorer:
         if options.get("journal") is not None:
             return _with_journal(Path(options["journal"]).expanduser(), scorer, space, direction, options)
@@ -45,7 +45,7 @@ def run(objective: Objective, space: Space, direction: Direction, options: Mappi
 
 def _with_journal(path: Path, scorer: Scorer, space: Space, direction: Direction, options: Mapping[str, Any]) -> Result:
     command = scorer.task.objective if isinstance(scorer.task.objective, Command) else None
-    rescore, feasible = partial(_rescore, scorer, space), options.get("feasible")
+    rescore, feasible = partial(_rescore, scorer, space), space.with_constraints(options.get("feasible"))
     objective = resumption.Objective(
         rescore, command.identity if command else None, scorer.workers, scorer.task.vectorized
     )

@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     asynchronous: bool | None
     x0: Any
     structure: Any
+    constraints: Iterable[str] | None
     feasible: Callable[[Any], bool] | None
     journal: str | PathLike[str] | None
     catch: type[BaseException] | Iterable[type[BaseException]]
@@ -50,7 +51,7 @@ class SearchOptions(Options, total=False):
     explain: bool | None
 
 
-_LOOP_KEYWORDS = {"vectorized", "workers", "callback", "journal", "catch", "timeout", "progress"}
+_LOOP_KEYWORDS = {"vectorized", "workers", "callback", "journal", "catch", "timeout", "progress", "constraints"}
 _ELSEWHERE = {
     "seed": "rng",
     "random_state": "rng",

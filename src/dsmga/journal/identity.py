@@ -11,14 +11,15 @@ import numpy as np
 from dsmga.messages import listing
 from dsmga.methods import NAMES, Method, resolve
 from dsmga.result import Direction
-from dsmga.space import Space
+from dsmga.space import Space, Variable
+from dsmga.space.variables import Choice, Int, Real
 
 
 def describe_run(space: Space, direction: Direction, command: dict[str, Any] | None) -> dict[str, Any]:
     """Return all that must stay the same for stored scores to mean the same."""
     variables: Any = len(space)
-    if space.choices is not None:
-        variables = {name: list(map(_plain, values)) for name, values in zip(space.names, space.choices, strict=True)}
+    if space.variables is not None:
+        variables = {name: _described(variable) for name, variable in space.variables.items()}
     return {"space": variables, "direction": direction, "command": command}
 
 
@@ -49,7 +50,7 @@ def restore_space(stored: Any) -> Space:
     """Return a space that prints like the original. Choices that are not plain values come back as text."""
     if not isinstance(stored, dict):
         return Space(stored)
-    return Space({name: _restored_choices(values) for name, values in stored.items()})
+    return Space({name: _restored(variable) for name, variable in stored.items()})
 
 
 def describe_method(method: Method) -> dict[str, Any]:
@@ -68,6 +69,22 @@ def restore_method(stored: dict[str, Any]) -> Method:
         if not any(isinstance(value, dict) for value in changed.values()):
             return dataclasses.replace(method, **changed)
     raise ValueError(f"The journal cannot rebuild its method {stored['name']!r}. Pass it again, as `method`.")
+
+
+def _described(variable: Variable) -> Any:
+    """A plain list of choices is a list. Anything more is an object."""
+    if not isinstance(variable, Choice):
+        return {"kind": type(variable).__name__, **dataclasses.asdict(variable)}
+    choices = list(map(_plain, variable.choices))
+    return choices if variable.when is None else {"kind": "Choice", "choices": choices, "when": variable.when}
+
+
+def _restored(stored: Any) -> Variable:
+    if isinstance(stored, list):
+        return Choice(_restored_choices(stored))
+    if stored["kind"] == "Choice":
+        return Choice(_restored_choices(stored["choices"]), when=stored["when"])
+    return (Int if stored["kind"] == "Int" else Real)(**{name: stored[name] for name in stored.keys() - {"kind"}})
 
 
 def _plain(value: Any) -> Any:
@@ -96,5 +113,7 @@ def _space_difference(was: Any, now: Any) -> str:
         return f"it also had {listing(map(repr, removed))}"
     for name, choices in was.items():
         if json.dumps(choices) != json.dumps(now[name]):
+            if isinstance(choices, dict):
+                return f"{name!r} was {_restored(choices)!r:.200}"
             return f"the choices of {name!r} were {json.dumps(choices):.200}"
     return f"its variables were in the order {listing(was)}"

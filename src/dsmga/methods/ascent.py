@@ -10,6 +10,7 @@ import numpy as np
 from dsmga.archive import FAILED
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import Context
+from dsmga.methods.repair import repaired
 from dsmga.methods.steps import Step
 from dsmga.rounding import Rounding
 
@@ -52,6 +53,7 @@ class Ascent:
     scores, unless gains are expected to add up, in which case any shortfall counts as a clash.
 
     With a `judge` no score is taken at its face value, and `solution` is only moved at the end.
+    With a generator for `repairs`, a trial that is not feasible gets the further changes that it needs.
     """
 
     def __init__(
@@ -63,8 +65,9 @@ class Ascent:
         ties: bool = True,
         adds_up: bool = False,
         judge: Judge | None = None,
+        repairs: np.random.Generator | None = None,
     ) -> None:
-        self._judge = judge
+        self._judge, self._repairs = judge, repairs if context.feasible else None
         self._context, self.solution, self._ties, self._adds_up = context, solution, ties, adds_up
         self.base = solution.genes
         self._base_score: float | None = solution.score if is_scored else None
@@ -79,6 +82,8 @@ class Ascent:
     def attempt(self, genes: Genes, retries: int = 0) -> Step[float]:
         """Score a variant of `base`, keep it unless it is worse, and return what it gained."""
         base, known = self.base, self._base_score
+        if self._repairs and (mended := repaired(self._context, genes, self._repairs, base)) is not None:
+            genes = mended
         self._running += 1
         score: float = yield genes
         if known is None:

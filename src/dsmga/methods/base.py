@@ -1,7 +1,7 @@
 """What a search method is, and what it may know."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, ClassVar
@@ -9,13 +9,20 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dsmga.archive import Archive
-from dsmga.arrays import Genes, Ints
+from dsmga.arrays import Flags, Genes, Ints
 from dsmga.methods.steps import Parallel, Step
 from dsmga.rounding import Rounding
+from dsmga.space.rules import Constraints
+from dsmga.space.scale import Scale
 from dsmga.structure import Structure
 
 BATCH_CELLS = 1 << 22
 """The most genes to put in one batch that is built only to be scored."""
+ENDLESS = 10**15
+"""The budget of a run that the user will stop at some unknown time, which may be soon."""
+_PRECISION = 1e-4
+LEVELS = 9
+"""How many values of a scale a search of separate choices tries."""
 
 
 @dataclass(slots=True)
@@ -32,7 +39,7 @@ class Context:
     """All that a search may know besides the scores that it receives."""
 
     sizes: Ints
-    """Each variable's number of choices, from 1 to 256."""
+    """Each variable's number of choices: from 1 to 256, unless it has a scale."""
     archive: Archive
     """Every evaluation so far, the user's own and those of earlier legs included."""
     blank: Structure
@@ -45,7 +52,16 @@ class Context:
     """The run's first candidate. A method that `starts_unscored` may begin before that has a score."""
     structure: Structure | None = None
     """Groups and levels that the user believes in. They may be wrong."""
+    scales: Mapping[int, Scale] = field(default_factory=dict)
+    """The ranges with too many values to try. Only a method that `takes_scales` meets any."""
+    active: Callable[[Genes], Flags] | None = None
+    """Says which variables of a candidate, or of rows, are active, if some are conditional."""
+    constraints: Constraints | None = None
+    """The declared conditions and constraints, if there are any. They can say what a candidate lacks."""
     feasible: Callable[[Genes], bool] | None = None
+    """Tests the constraints and the user's `feasible`. Very many rejections in a row end the run."""
+    accepts: Callable[[Genes], bool] | None = None
+    """The same test, for trial and error that must not end the run. Call it through `allows`."""
     until_converged: bool = False
     """No budget, time or target was given, so the search must end by its own rule."""
     noise: float = 0.0
@@ -55,8 +71,26 @@ class Context:
 
     @property
     def flips(self) -> int:
-        """The number of single changes possible: n, for bits."""
-        return int((self.sizes - 1).sum())
+        """The number of single changes worth trying: n, for bits."""
+        return int((self.levels - 1).sum())
+
+    @property
+    def levels(self) -> Ints:
+        """Each variable's number of choices, with a scale counted as a few."""
+        if not self.scales:
+            return self.sizes
+        levels = self.sizes.copy()
+        levels[list(self.scales)] = LEVELS
+        return levels
+
+    @property
+    def precision(self) -> float:
+        """The finest share of a real range to search. A long run gets more digits, so that it never runs out."""
+        return min(_PRECISION, 0.1 / (1 + len(self.archive)))
+
+    def allows(self, genes: Genes) -> bool:
+        test = self.accepts or self.feasible
+        return test is None or test(genes)
 
     @property
     def width(self) -> int:
@@ -115,6 +149,8 @@ class Method(ABC):
     name: ClassVar[str]
     starts_unscored: ClassVar[bool] = False
     """Whether its search may begin before anything has a score, so that no worker waits for the first."""
+    takes_scales: ClassVar[bool] = False
+    """Whether its search handles ranges itself. Any other sees each range as a few choices."""
 
     @abstractmethod
     def start(self, context: Context, rng: np.random.Generator) -> Search:

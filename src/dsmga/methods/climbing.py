@@ -63,7 +63,10 @@ class Climb:
 
 
 class Climber:
-    """If `in_groups`, it remembers how rare an effect is, and changes that many variables at once."""
+    """If `in_groups`, it remembers how rare an effect is, and changes that many variables at once.
+
+    It then also repairs a move that is not feasible. Otherwise each move is made alone, so that its gain is its own.
+    """
 
     def __init__(
         self, context: Context, rng: np.random.Generator, *, in_groups: bool = False, judge: Judge | None = None
@@ -80,7 +83,10 @@ class Climber:
         """Make each move unless it is worse. A group that is worse is halved, until the harmful move is found."""
         solution, start = Solution(genes), genes.tolist()
         adds_up = not self._in_groups
-        ascent = Ascent(self._context, solution, is_scored=False, ties=ties, adds_up=adds_up, judge=self._judge)
+        repairs = self._rng if self._in_groups else None
+        ascent = Ascent(
+            self._context, solution, is_scored=False, ties=ties, adds_up=adds_up, judge=self._judge, repairs=repairs
+        )
         found = Climb(genes, genes, FAILED)
         halves: list[list[Move]] = []
         done = 0

@@ -45,11 +45,18 @@ class Job:
     """A step, with all the steps that it starts, that can be paused and continued.
 
     `via`, if given, is a step that scores the job's candidates in its own way: decoded, say, or averaged.
+    `recode`, if given, then turns all candidates into the run's own genes, repeats and those of inner jobs too.
     A job that `may_stall` is paused as `stuck` once it only offers candidates that are known or infeasible.
     """
 
-    def __init__(self, step: Step[Any], via: Callable[[Genes], Step[Any]] | None = None, may_stall: bool = False):
-        self.step, self.via, self.may_stall = step, via, may_stall
+    def __init__(
+        self,
+        step: Step[Any],
+        via: Callable[[Genes], Step[Any]] | None = None,
+        may_stall: bool = False,
+        recode: Callable[[Genes], Genes] | None = None,
+    ):
+        self.step, self.via, self.may_stall, self.recode = step, via, may_stall, recode
         self.finished = self.stuck = False
         self.result: Any = None
         self.is_paused = True

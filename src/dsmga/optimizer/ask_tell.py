@@ -54,6 +54,7 @@ class Optimizer:
         batch_size: int | None = None,
         x0: Any = None,
         structure: Any = None,
+        constraints: Iterable[str] | None = None,
         feasible: Callable[[Any], bool] | None = None,
         journal: str | PathLike[str] | None = None,
         noisy: bool | None = None,
@@ -70,7 +71,7 @@ class Optimizer:
         keywords |= {"rng": rng, "batch_size": batch_size, "x0": x0, "structure": structure, "feasible": feasible}
         keywords |= {"noisy": noisy, "explain": explain, "discovery": discovery}
         given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
-        space = space if isinstance(space, Space) else Space(space)
+        space = space.constrained(constraints) if isinstance(space, Space) else Space(space, constraints)
         self._lock = threading.RLock()
         self._journal = None if journal is None else CallJournal(Path(journal))
         if self._journal is None:
@@ -182,7 +183,7 @@ class Optimizer:
 
     def _ask(self, count: int) -> Any:
         rows = [request.genes for request in self._caller.ask(count)]
-        return np.array(rows, np.uint8).reshape(-1, len(self._run.space))
+        return np.array(rows, self._run.space.dtype).reshape(-1, len(self._run.space))
 
     def _structure(self) -> Structure:
         with self._lock:

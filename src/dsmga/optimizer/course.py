@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from dsmga.archive import FAILED
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context, Method
+from dsmga.methods.ranges.grid import GridSearch, Start
 from dsmga.methods.repeats import remeasure
-from dsmga.methods.sampling import random_rows, sweep
+from dsmga.methods.sampling import random_rows
 from dsmga.methods.steps import Job, Step
+from dsmga.methods.sweeping import Sweep
 from dsmga.optimizer import endings
 from dsmga.optimizer.endings import Ending
 from dsmga.optimizer.explanation.claims import claims, is_covered
@@ -130,7 +133,7 @@ class Course:
         if context.start is not None:
             yield context.start
         draws = (random_rows(context, self._rng, 1) for _ in range(_OPENING_DRAWS))
-        batches = chain(draws, sweep(context, self._rng))
+        batches = chain(draws, Sweep(context, self._rng).batches)
         while archive.best is None and (batch := next(batches, None)) is not None:
             yield batch
 
@@ -147,7 +150,9 @@ class Course:
         goals, planned = self._goals, self._budget.plan()
         if planned is not None and not goals.discovery:
             planned = max(1, planned - self._schedule.closing_cost(planned))
-        start = goals.method.start_discovery if goals.discovery else goals.method.start
+        start: Start = goals.method.start_discovery if goals.discovery else goals.method.start
+        if self._context.scales and not goals.method.takes_scales:
+            start = partial(GridSearch, start)
         self._restarts = Restarts(replace(self._context, noise=self.noise, budget=planned), self._rng, start)
         return (yield from self._restarts.run())
 

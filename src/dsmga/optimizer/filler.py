@@ -1,15 +1,15 @@
 """Candidates for a worker that the search has nothing for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
 
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
-from dsmga.methods.sampling import LISTED_UP_TO, near_the_best, sweep
+from dsmga.methods.sampling import near_the_best
+from dsmga.methods.sweeping import Sweep
 from dsmga.optimizer.scheduler import Request
-from dsmga.space import count_candidates
 
 _NEAR_TRIES = 20
 _RANDOM_TRIES = 200
@@ -20,14 +20,17 @@ class Filler:
 
     def __init__(self, context: Context, rng: np.random.Generator) -> None:
         self._context, self._rng = context, rng
-        self._swept = chain.from_iterable(sweep(context, rng))
-        self._most_swept = None if count_candidates(context.sizes) <= LISTED_UP_TO else _RANDOM_TRIES
+        self._sweep = Sweep(context, rng)
+        self._swept = chain.from_iterable(self._sweep.batches)
 
     def draw(self, wanted: Iterable[Genes], is_asked: Callable[[bytes], bool]) -> Request | None:
         archive, feasible = self._context.archive, self._context.feasible
         near = (near_the_best(self._context, self._rng) for _ in range(_NEAR_TRIES))
-        for genes in chain(wanted, near, islice(self._swept, self._most_swept)):
+        for genes in chain(wanted, near, self._unseen()):
             key = archive.key(genes)
             if not is_asked(key) and archive.lookup(key) is None and (feasible is None or feasible(genes)):
                 return Request(key, genes)
         return None
+
+    def _unseen(self) -> Iterator[Genes]:
+        yield from islice(self._swept, None if self._sweep.is_complete else _RANDOM_TRIES)

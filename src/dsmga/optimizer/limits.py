@@ -4,7 +4,7 @@ import math
 import time
 from typing import Any
 
-from dsmga.methods.base import Context
+from dsmga.methods.base import ENDLESS, Context
 from dsmga.optimizer.checks import checked_count, checked_number
 from dsmga.optimizer.endings import Ending, out_of_budget, out_of_time
 
@@ -16,7 +16,8 @@ class Limits:
     """The budget, the deadline and the target. The target is kept with higher scores better."""
 
     def __init__(self, max_evaluations: Any, max_seconds: Any, target: Any, sign: float) -> None:
-        self.evaluations = None if max_evaluations is None else checked_count("max_evaluations", max_evaluations)
+        count = ENDLESS if isinstance(max_evaluations, float) and max_evaluations == math.inf else max_evaluations
+        self.evaluations = None if count is None else checked_count("max_evaluations", count)
         self.seconds = None if max_seconds is None else checked_number("max_seconds", max_seconds, positive=True)
         self.target = None if target is None else sign * checked_number("target", target)
         self.goal = math.inf if self.target is None else self.target

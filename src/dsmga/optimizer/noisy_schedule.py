@@ -9,6 +9,7 @@ import numpy as np
 
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
+from dsmga.methods.dormant import aligned_pair
 from dsmga.methods.repeats import finite_samples
 from dsmga.methods.steps import UNLIMITED, Job, Step
 from dsmga.optimizer.explanation.measuring import Measurer, measuring_cost
@@ -88,7 +89,7 @@ class NoisySchedule:
 
     def explained(self, known: Structure, answer: Answer) -> Structure:
         measurer, trial = self._measurer, self._verdict.trial
-        if measurer is None or not np.array_equal(measurer.centre, answer.genes):
+        if measurer is None or self._context.archive.key(measurer.centre) != self._context.archive.key(answer.genes):
             blocks = self._blocks() if trial is None else trial.blocks
             measurer = Measurer(self._context, blocks, answer.genes, self._baseline)
         return measurer.explained(known, answer)
@@ -136,7 +137,7 @@ class NoisySchedule:
         winner = yield from self._race(end_of(costs.race + max(0, left() - sum(costs)), sum(costs[1:])))
         genes, vetted = winner, None
         if baseline is not None and costs.vetting:
-            vetting = Vetting(context, self._blocks(), winner, baseline)
+            vetting = Vetting(context, self._blocks(), *aligned_pair(context, winner, baseline))
             ends = end_of(costs.vetting, sum(costs[2:])), end_of(costs.vetting + costs.explanation, costs.trial)
             genes, vetted = (yield from vetting.run(*ends)), vetting.vetted
         trial = self._begin(genes)

@@ -6,8 +6,8 @@ import numpy as np
 
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context, Search
-from dsmga.methods.sampling import sweep
 from dsmga.methods.steps import Job, Parallel, Step, scored
+from dsmga.methods.sweeping import Sweep
 from dsmga.structure import Structure
 
 _FRUITFUL = 200
@@ -24,9 +24,11 @@ class Restarts:
         self._context, self._rng, self._start = context, rng, start
         self._search = self._best_search = start(context, rng)
         self._record = context.archive.best_score
-        self._unseen = sweep(context, rng)
+        self._unseen = Sweep(context, rng)
         self.exhausted = False
         """Every feasible candidate has been tried."""
+        self._is_dry = False
+        """No further candidate is to be found, though in a large space some may be left."""
         self.stuck = False
         """The latest search came up with no new candidates."""
 
@@ -46,6 +48,9 @@ class Restarts:
             yield from self._score_unseen(quota * context.width, None)
             if self.exhausted:
                 return "Every feasible candidate was tried."
+            if self._is_dry:
+                self.stuck = True
+                return "Stuck: thousands of further draws found no feasible candidate that was not tried already."
             self._best_search, self._record = self._leading_search(), context.archive.best_score
             self._search = self._start(context, self._rng)
 
@@ -75,11 +80,11 @@ class Restarts:
         end = self._context.spent + count
 
         def batches() -> Iterator[Genes]:
-            for number, rows in enumerate(self._unseen, 1):
+            for number, rows in enumerate(self._unseen.batches, 1):
                 yield rows
                 if self._context.spent >= end or number == most_batches:
                     return
-            self.exhausted = True
+            self._is_dry, self.exhausted = True, self._unseen.is_complete
 
         yield from self._context.in_parallel(map(scored, batches()))
 

@@ -28,6 +28,7 @@ from dsmga.optimizer.scheduler import Request, Scheduler
 from dsmga.optimizer.stopping import StopRule
 from dsmga.result import Direction, Result, Stop
 from dsmga.space import Space, count_candidates
+from dsmga.space.rules import unknown_name
 from dsmga.structure import Structure
 from dsmga.structure.matching import align
 
@@ -60,7 +61,11 @@ class Run:
         self.space, self.direction, self.sign = space, direction, SIGNS[direction]
         self.method, self.batch_size = resolve(method), checked_count("batch_size", batch_size)
         self.limits = Limits(max_evaluations, max_seconds, target, self.sign)
-        self.archive, self.workload = Archive(space.sizes), Workload(self.batch_size)
+        if space.metric_limits:
+            stranger = next(name for name in space.metric_limits[0].names if name not in space.names)
+            raise unknown_name(space.metric_limits[0], stranger, space.names)
+        active = space.active if space.conditions.rules else None
+        self.archive, self.workload = Archive(space.sizes, active), Workload(self.batch_size)
         self.feasibility = Feasibility(feasible, space, self.archive)
         blank = Structure(space.names, space.labels)
         self.context = Context(
@@ -70,11 +75,14 @@ class Run:
             workload=self.workload,
             x0=None if x0 is None else space.encode(x0, "x0"),
             structure=None if structure is None else align(structure, blank),
-            feasible=None if feasible is None else self.feasibility.allows,
+            scales=space.scales,
+            active=active,
+            constraints=space.constraints if space.constraints.rules or active else None,
+            feasible=self.feasibility.allows if self.feasibility.is_limited else None,
+            accepts=self.feasibility.accepts if self.feasibility.is_limited else None,
             until_converged=self.limits.none_given or discovery,
         )
-        if self.context.x0 is not None and not self.feasibility.allows(self.context.x0):
-            raise ValueError("x0 is not feasible. Pass a baseline that `feasible` accepts, or none.")
+        self.feasibility.check(self.context)
         noisy = None if noisy is None else checked_flag("noisy", noisy)
         self._goals = Goals(self.method, self.limits.target, checked_flag("explain", explain), discovery)
         self.settings: dict[str, Any] = {

@@ -21,7 +21,6 @@ _MOST_WAITING_STARTS = 8
 """Steps started in a row that only wait for the scores of others. More would all want the same."""
 _LOOK_UP_EVERY = 16
 """Known candidates between two looks at the limits."""
-_GENE = np.dtype(np.uint8)
 
 Taker = tuple[Task, int]
 """A task that wants a score, and where in its batch; -1 if it asked for one candidate."""
@@ -49,6 +48,7 @@ class Scheduler:
         interrupted: Callable[[], bool],
     ) -> None:
         self._context, self._archive, self._feasible = context, context.archive, context.feasible
+        self._gene_type = context.archive.packing.dtype
         self._in_flight, self._interrupted = in_flight, interrupted
         self._front, self._back = Lane(), Lane()
         self._waiting: dict[bytes, list[Taker]] = {}
@@ -163,7 +163,7 @@ class Scheduler:
             except StopIteration as end:
                 self._finish(task, end.value)
                 return True
-            if type(asked) is np.ndarray and asked.ndim == 1 and asked.dtype == _GENE:
+            if type(asked) is np.ndarray and asked.ndim == 1 and asked.dtype == self._gene_type:
                 if (reply := lookup(key := key_of(asked))) is None and (reply := self._fresh(key, asked)) is None:
                     task.keys = [key]
                     self._queue(task, key, asked, -1, self._waiting)
@@ -210,8 +210,8 @@ class Scheduler:
     def _request(self, task: Task, batch: Genes | Repeat) -> Scores:
         """Answer what can be answered of a batch, and queue the rest."""
         rows, repeat = (batch.rows, True) if isinstance(batch, Repeat) else (batch, False)
-        if rows.dtype != _GENE:
-            raise TypeError(f"A method yielded genes of type {rows.dtype}. Yield uint8.")
+        if rows.dtype != self._gene_type:
+            raise TypeError(f"A method yielded genes of type {rows.dtype}. Yield {self._gene_type}.")
         keys, lookup = self._archive.keys(rows) if len(rows) else [], self._archive.lookup
         scores = task.reply = np.empty(len(rows))
         task.keys = [] if repeat else keys
@@ -289,6 +289,7 @@ class Scheduler:
             return
         if not asked.lineage:
             asked.lineage, asked.via = (asked, *task.job.lineage), asked.via or task.job.via
+            asked.recode = asked.recode or task.job.recode
             asked.parked.append(Task(asked.step, asked))
         if asked.background:
             self._lane(task.job).ready.appendleft(task)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dsmga.arrays import Genes
-from dsmga.methods.steps import Job, Parallel, Step
+from dsmga.methods.steps import Job, Parallel, Repeat, Step
 
 
 class Task:
@@ -16,7 +16,8 @@ class Task:
     __slots__ = ("group", "is_blocked", "job", "keys", "missing", "reply", "step")
 
     def __init__(self, step: Step[Any], job: Job, group: "Group | None" = None) -> None:
-        self.step = step if job.via is None else _relayed(step, job.via)
+        step = step if job.via is None else _relayed(step, job.via)
+        self.step = step if job.recode is None else _recoded(step, job.recode)
         self.job, self.group = job, group
         self.reply: Any = None
         self.keys: list[bytes] = []
@@ -96,5 +97,17 @@ def _relayed(step: Step[Any], via: Callable[[Genes], Step[Any]]) -> Step[Any]:
         while True:
             asked = step.send(reply)
             reply = (yield from via(asked)) if type(asked) is np.ndarray else (yield asked)
+    except StopIteration as end:
+        return end.value
+
+
+def _recoded(step: Step[Any], recode: Callable[[Genes], Genes]) -> Step[Any]:
+    reply = None
+    try:
+        while True:
+            asked = step.send(reply)
+            if isinstance(asked, Repeat):
+                asked = Repeat(recode(asked.rows))
+            reply = yield recode(asked) if type(asked) is np.ndarray else asked
     except StopIteration as end:
         return end.value

@@ -52,7 +52,7 @@ class Gain:
 class Explanation:
     """Effects and interactions around `solution`, in the units of the score.
 
-    It covers the variables that differ from `baseline`, or all of them without one. Each of those is in
+    It covers the active variables or, with a `baseline`, those that differ from it and are active in both. Each is in
     exactly one of `effects`, `inert`, `required` and `untested`.
 
     Attributes
@@ -86,6 +86,8 @@ class Explanation:
         The standard error of `score`.
     gain
         What the solution gains over the baseline, if that was measured.
+    inactive, baseline_inactive
+        The variables whose `when` does not hold in the solution, and in the baseline. Their indices there are 0.
     """
 
     solution: Schema
@@ -104,6 +106,15 @@ class Explanation:
     infeasible: tuple[int, ...] = ()
     error: float = 0.0
     gain: Gain | None = None
+    inactive: tuple[int, ...] = ()
+    baseline_inactive: tuple[int, ...] = ()
+
+    @property
+    def changes(self) -> list[int]:
+        """The solution's variables that have another value in the baseline, or none."""
+        inactive, new = set(self.inactive), set(self.baseline_inactive)
+        pairs = enumerate(zip(self.solution, self.baseline or self.solution, strict=True))
+        return [one for one, (now, before) in pairs if one not in inactive and (now != before or one in new)]
 
     def negated(self) -> "Explanation":
         """Return the same findings for the score with its sign flipped."""

@@ -11,6 +11,7 @@ from dsmga.arrays import Floats, Group
 from dsmga.messages import unknown
 from dsmga.records.explanation import Explanation
 from dsmga.records.parts import Compression, Evidence, Link, Schema, Term
+from dsmga.space.scale import Scale
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,7 +19,7 @@ class StructureRecord:
     """The data of `dsmga.Structure`, which documents each field and adds saving, extending and showing."""
 
     names: tuple[str, ...]
-    choices: tuple[tuple[str, ...], ...] | None = None
+    choices: tuple[tuple[str, ...] | Scale, ...] | None = None
     groups: tuple[Group, ...] = ()
     levels: tuple[tuple[Group, ...], ...] = ()
     irrelevant: tuple[int, ...] = ()

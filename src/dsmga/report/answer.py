@@ -26,18 +26,18 @@ def answer(structure: StructureRecord, result: ResultRecord | None) -> Markup | 
     if values is None:
         return None
     if structure.choices is None:
-        whole, short = tag("p", tag("code", "".join(values)), class_="bits"), len(values) <= _OPEN_BITS
+        whole, short = tag("p", tag("code", "".join(values.values())), class_="bits"), len(values) <= _OPEN_BITS
     else:
-        rows = [[label(text, _LONGEST) for text in row] for row in zip(structure.names, values, strict=True)]
+        rows = [[label(text, _LONGEST) for text in row] for row in values.items()]
         whole, short = table(("Variable", "Setting"), rows), len(values) <= _OPEN_SETTINGS
     folded = tag("details", tag("summary", f"The whole solution: {counted(len(values), 'variable')}"), whole)
     if found is None or found.baseline is None:
         return whole if short else folded
-    before = _texts(structure, found.baseline)
+    before = _texts(structure, found.baseline, found.baseline_inactive)
     changes = [
-        (label(name, _LONGEST), label(old, _LONGEST), tag("b", label(new, _LONGEST)))
-        for name, old, new in zip(structure.names, before, values, strict=True)
-        if old != new
+        (label(name, _LONGEST), label(before.get(name, "inactive"), _LONGEST), tag("b", label(new, _LONGEST)))
+        for name, new in values.items()
+        if before.get(name) != new
     ]
     if not changes:
         return joined(tag("p", "Keep the baseline as it is."), folded)
@@ -50,7 +50,7 @@ def why(structure: StructureRecord, result: ResultRecord | None, most: int) -> M
     if (found := structure.explanation) is None:
         return tag("p", headline(structure), " ", meaning(structure))
     singles, pairs = effect_bars(structure, found, most), interaction_bars(structure, found, most)
-    outdated = _solution(structure, result) != _texts(structure, found.solution)
+    outdated = _solution(structure, result) != _texts(structure, found.solution, found.inactive)
     return joined(
         tag("p", "This was measured around another solution than the answer above.") if outdated else None,
         _largest_gains(singles),
@@ -107,14 +107,17 @@ def _cohesion(structure: StructureRecord) -> str:
     return f"By weight, {inside / total:.0%} of the links {scope}lie within modules." if inside else ""
 
 
-def _solution(structure: StructureRecord, result: ResultRecord | None) -> list[str] | None:
+def _solution(structure: StructureRecord, result: ResultRecord | None) -> dict[str, str] | None:
     if result is not None and result.x is not None:
-        return [str(value) or '""' for value in (result.x.values() if isinstance(result.x, Mapping) else result.x)]
-    return _texts(structure, structure.explanation.solution) if structure.explanation else None
+        values = result.x.items() if isinstance(result.x, Mapping) else zip(structure.names, result.x, strict=True)
+        return {name: str(value) or '""' for name, value in values}
+    found = structure.explanation
+    return _texts(structure, found.solution, found.inactive) if found else None
 
 
-def _texts(structure: StructureRecord, genes: Iterable[int]) -> list[str]:
-    return [choice(structure, variable, gene) for variable, gene in enumerate(genes)]
+def _texts(structure: StructureRecord, genes: Iterable[int], inactive: Iterable[int]) -> dict[str, str]:
+    absent = set(inactive)
+    return {structure.names[one]: choice(structure, one, gene) for one, gene in enumerate(genes) if one not in absent}
 
 
 def _figure(bar: Bar) -> str:

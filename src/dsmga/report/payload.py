@@ -10,10 +10,11 @@ import numpy as np
 
 from dsmga.arrays import Floats, Group, Ints
 from dsmga.records.digits import with_error
+from dsmga.records.parts import Schema
 from dsmga.records.structure import StructureRecord
 from dsmga.report import palette
 from dsmga.report.layout import FAINTEST, Layout
-from dsmga.wording.phrases import is_clustering, label, nouns
+from dsmga.wording.phrases import choice, is_clustering, label, nouns
 
 _LONGEST = 200
 _SCHEMATA = 5
@@ -39,6 +40,7 @@ def packed(layout: Layout, numbers: dict[Group, int]) -> str:
     weight_by_code, codes = _coded(layout.weights[ascending])
     known = {one.variables: one.schemata for one in structure.compressions} | dict(structure.schemata)
     schemata = [known.get(group, ())[:_SCHEMATA] for group in numbers]
+    choices, genes = _shown_choices(structure, numbers, schemata)
     arrays = {
         "columnSteps": np.diff(layout.columns[ascending], prepend=0) % layout.size,
         "rowLengths": np.bincount(layout.rows, minlength=layout.size),
@@ -47,20 +49,36 @@ def packed(layout: Layout, numbers: dict[Group, int]) -> str:
         "groupSizes": _flat([map(len, numbers)]),
         "members": layout.position[_flat(numbers)],
         "schemaLengths": _flat([(sum(map(len, leading)) for leading in schemata)]),
-        "genes": _flat(chain.from_iterable(schemata)),
+        "genes": _flat([genes]),
     }
-    facts = json.dumps(_facts(layout, numbers) | {"weightByCode": weight_by_code}, default=int)
+    shown = structure.choices and [list(choices[variable]) for variable in layout.order.tolist()]
+    facts = json.dumps(_facts(layout, numbers) | {"weightByCode": weight_by_code, "choices": shown}, default=int)
     return json.dumps([_zipped(facts.encode()), {name: _narrowed(array) for name, array in arrays.items()}])
+
+
+def _shown_choices(
+    structure: StructureRecord, groups: Iterable[Group], schemata: list[tuple[Schema, ...]]
+) -> tuple[list[dict[str, int]], list[int]]:
+    """Number the choices that the schemata use, since a range has too many to list. Return those and the genes."""
+    choices: list[dict[str, int]] = [{} for _ in structure.choices or ()]
+    pairs = (
+        pair
+        for group, leading in zip(groups, schemata, strict=True)
+        for one in leading
+        for pair in zip(group, one, strict=True)
+    )
+    if not choices:
+        return choices, [gene for _, gene in pairs]
+    return choices, [choices[v].setdefault(label(choice(structure, v, gene)), len(choices[v])) for v, gene in pairs]
 
 
 def _facts(layout: Layout, numbers: dict[Group, int]) -> dict[str, object]:
     structure, order, position = layout.structure, layout.order.tolist(), layout.position.tolist()
     levels = list(enumerate(structure.levels, 1)) if len(structure.levels) > 1 else []
-    found, choices = structure.explanation, structure.choices
+    found = structure.explanation
     measured = found.interactions if found else ()
     return {
         "names": [label(structure.names[variable], _LONGEST) for variable in order],
-        "choices": choices and [[label(text) or '""' for text in choices[variable]] for variable in order],
         "nouns": nouns(structure),
         "clustering": is_clustering(structure),
         "complete": structure.complete,

@@ -8,34 +8,44 @@ from typing import Any
 
 import numpy as np
 
-from dsmga.arrays import Genes, Ints
+from dsmga.arrays import Flags, Genes, Ints
 from dsmga.messages import listing, unknown
+from dsmga.packing import MAX_CHOICES, gene_type
 from dsmga.space.choices import Loans, alike, copier, equal
+from dsmga.space.language import Expression
+from dsmga.space.rules import Conditions, Constraints, Domain, Rule
+from dsmga.space.scale import Scale
+from dsmga.space.variables import Choice, Int, Real
 
 MAX_VARIABLES = 1_000_000
-MAX_CHOICES = 256
+MOST_LISTED = 16
+"""A range with up to this many values is searched as a list of them."""
 
-SpaceLike = int | Mapping[str, Iterable[Any]]
+Variable = Int | Real | Choice
+SpaceLike = int | Mapping[str, Iterable[Any] | Variable]
 Candidate = Ints | dict[str, Any]
 Candidates = Ints | list[dict[str, Any]]
 
 
 class Space:
-    """A number of bits, or named variables with their choices. A gene is the index of a choice.
+    """A number of bits, or named variables, with any constraints. A gene is the index of a variable's value.
 
-    >>> space = Space({"opt": ["-O1", "-O2"], "lto": [False, True]})
-    >>> space.encode({"lto": False, "opt": "-O2"})
-    array([1, 0], dtype=uint8)
-    >>> space.decode(np.array([0, 1]))
-    {'opt': '-O1', 'lto': True}
+    >>> space = Space({"opt": ["-O1", "-O2"], "unroll": Int(2, 64, when="opt == '-O2'")})
+    >>> space.encode({"unroll": 8, "opt": "-O2"})
+    array([1, 6], dtype=uint8)
+    >>> space.decode(np.array([0, 6]))
+    {'opt': '-O1'}
     """
 
-    def __init__(self, description: SpaceLike) -> None:
-        self.choices: tuple[tuple[Any, ...], ...] | None = None
+    def __init__(self, description: SpaceLike, constraints: Iterable[str] | str | None = None) -> None:
+        self.variables: dict[str, Variable] | None = None
+        """What was declared, with each plain list as a `Choice`; or None for bits."""
+        self.choices: tuple[Domain, ...] | None = None
+        """Each variable's values or, where they are too many to list, its scale."""
         if isinstance(description, Mapping):
             _check_length(len(description))
-            self.choices = tuple(_checked_choices(name, values) for name, values in description.items())
-            self.names = tuple(description)
+            self.variables = {name: _checked_variable(name, given) for name, given in description.items()}
+            self.names, self.choices = tuple(description), tuple(map(_domain, self.variables.values()))
             self.sizes: Ints = np.array([len(values) for values in self.choices], dtype=np.int64)
         elif isinstance(description, Integral) and not isinstance(description, bool):
             _check_length(int(description))
@@ -47,31 +57,58 @@ class Space:
                 "or a dict of choices, such as {'opt': ['-O1', '-O2']}."
             )
         self.sizes.flags.writeable = False
+        self.dtype = gene_type(self.sizes)
+        self.scales = {index: one for index, one in enumerate(self.choices or ()) if isinstance(one, Scale)}
         self._loans = Loans()
         # Only variables with a choice that could be changed are listed, so that plain values cost nothing.
         self._copiers: dict[int, list[Callable[[], Any] | None]] = {
-            index: copiers for index, values in enumerate(self.choices or ()) if any(copiers := [*map(copier, values)])
+            index: copiers
+            for index, values in enumerate(self.choices or ())
+            if not isinstance(values, Scale) and any(copiers := [*map(copier, values)])
         }
+        self._expressions = _parsed(constraints)
+        self.conditions, self.constraints, self.metric_limits = self._bind()
+        """`metric_limits` are the constraints that name something other than a variable."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Space, (len(self) if self.choices is None else dict(zip(self.names, self.choices, strict=True)),)
+        return Space, (self.variables or len(self), [expression.text for expression in self._expressions])
 
     def __len__(self) -> int:
         return len(self.names)
 
     @property
-    def labels(self) -> tuple[tuple[str, ...], ...] | None:
-        """Each choice as text, or None for bits."""
-        return None if self.choices is None else tuple(tuple(map(str, values)) for values in self.choices)
+    def labels(self) -> tuple[tuple[str, ...] | Scale, ...] | None:
+        """Each choice as text, or None for bits. A scale writes its values when it is indexed."""
+        if self.choices is None:
+            return None
+        return tuple(one if isinstance(one, Scale) else tuple(map(str, one)) for one in self.choices)
+
+    def active(self, genes: Genes) -> Flags:
+        """Return which variables are active, for one candidate or for rows of them."""
+        return self.conditions.active(genes)
+
+    def constrained(self, constraints: Iterable[str] | str | None) -> "Space":
+        """Return the same variables under these constraints."""
+        return self if constraints is None else Space(self.variables or len(self), constraints)
+
+    def with_constraints(self, feasible: Callable[[Any], bool] | None) -> Callable[[Any], bool] | None:
+        """Return one test of a user's candidate for the constraints and `feasible` together, if there is either."""
+        if not self.constraints.rules:
+            return feasible
+        return lambda one: self.constraints.allow(self.encode(one)) and (feasible is None or feasible(one))
 
     def decode(self, genes: Genes) -> Candidate:
         """Return a fresh candidate, as the objective takes it. Changing it does not change the space."""
         if self.choices is None:
             return genes.astype(np.int64)
-        picks = genes.tolist()
-        candidate = {name: values[gene] for name, values, gene in zip(self.names, self.choices, picks, strict=True)}
+        picks = self.conditions.marked(genes)
+        candidate = {
+            name: values.value(gene) if type(values) is Scale else values[gene]
+            for name, values, gene in zip(self.names, self.choices, picks, strict=True)
+            if gene >= 0
+        }
         for index, copiers in self._copiers.items():
-            if (make_copy := copiers[picks[index]]) is not None:
+            if picks[index] >= 0 and (make_copy := copiers[picks[index]]) is not None:
                 candidate[self.names[index]] = lent = make_copy()
                 self._loans.add(lent, index, picks[index])
         return candidate
@@ -82,7 +119,7 @@ class Space:
         return [self.decode(row) for row in genes]  # type: ignore[misc]
 
     def encode(self, candidate: Any, role: str = "The candidate") -> Genes:
-        """Return a candidate's genes. `role` names it in errors."""
+        """Return a candidate's genes. Whatever it holds for an inactive variable is ignored. `role` is for errors."""
         if self.choices is None:
             return self._encode_bits(candidate, role)
         if not isinstance(candidate, Mapping):
@@ -94,16 +131,52 @@ class Space:
             raise ValueError(
                 f"{role} does not fit the space. {unknown('variable', min(strangers, key=str), self.names)}"
             )
-        if missing := [name for name in self.names if name not in candidate]:
-            raise ValueError(f"{role} has no value for {listing(map(repr, missing))}. Give one for every variable.")
-        genes = np.empty(len(self), np.uint8)
-        for index, (name, values) in enumerate(zip(self.names, self.choices, strict=True)):
-            gene = self._loans.gene(candidate[name], index) if index in self._copiers else None
-            if gene is None and (gene := _find(values, candidate[name])) is None:
-                advice = unknown("choice", candidate[name], map(str, values))
-                raise ValueError(f"{role} has a value for {name!r} that the space lacks. {advice}")
-            genes[index] = gene
-        return genes
+        found = [
+            self.gene(index, candidate[name]) if name in candidate else None for index, name in enumerate(self.names)
+        ]
+        genes = np.array([gene or 0 for gene in found], self.dtype)
+        if not self.conditions.rules and None not in found:
+            return genes
+        active = self.active(genes)
+        if lacking := [index for index, gene in enumerate(found) if gene is None and active[index]]:
+            raise self._misfit(candidate, lacking, role)
+        return genes * active
+
+    def gene(self, variable: int, value: Any) -> int | None:
+        """Return the gene for one value of a named variable, or None if the variable does not take it."""
+        assert self.variables is not None
+        if isinstance(declared := self.variables[self.names[variable]], Choice):
+            gene = self._loans.gene(value, variable) if variable in self._copiers else None
+            return _find(tuple(declared.choices), value) if gene is None else gene
+        return declared.scale.find(value)
+
+    def _misfit(self, candidate: Mapping[str, Any], lacking: list[int], role: str) -> ValueError:
+        assert self.variables is not None
+        # A fault in a variable that others depend on comes first, since it may be the cause of theirs.
+        ranks = {variable: rank for rank, variable in enumerate(self.conditions.rules)}
+        names = [self.names[index] for index in sorted(lacking, key=lambda index: ranks.get(index, -1))]
+        if (name := names[0]) not in candidate:
+            missing = listing(repr(name) for name in names if name not in candidate)
+            return ValueError(
+                f"{role} has no value for {missing}. Give one for every {'active ' * bool(ranks)}variable."
+            )
+        if isinstance(declared := self.variables[name], Choice):
+            advice = unknown("choice", candidate[name], map(str, declared.choices))
+        else:
+            advice = f"{candidate[name]!r:.60} is not among the values of {declared!r}."
+        return ValueError(f"{role} has a value for {name!r} that the space lacks. {advice}")
+
+    def _bind(self) -> tuple[Conditions, Constraints, tuple[Expression, ...]]:
+        whens = [(name, one.when) for name, one in (self.variables or {}).items() if one.when is not None]
+        indices = {name: index for index, name in enumerate(self.names)} if whens or self._expressions else {}
+        domains = self.choices or [(0, 1)] * len(indices)
+        conditions = Conditions(
+            {indices[n]: Rule(Expression(when, f"For {n!r}, the condition"), indices, domains) for n, when in whens},
+            self.names,
+        )
+        limits = tuple(one for one in self._expressions if not all(name in indices for name in one.names))
+        rules = [Rule(one, indices, domains) for one in self._expressions if one not in limits]
+        return conditions, Constraints(rules, conditions), limits
 
     def _encode_bits(self, candidate: Any, role: str) -> Genes:
         bits = np.asarray(candidate)
@@ -124,9 +197,34 @@ def _check_length(length: int) -> None:
         raise ValueError(f"The space has {length:,} variables. Give it between 1 and {MAX_VARIABLES:,}.")
 
 
-def _checked_choices(name: object, values: Iterable[Any]) -> tuple[Any, ...]:
+def _parsed(constraints: Iterable[str] | str | None) -> list[Expression]:
+    if constraints is None:
+        return []
+    if isinstance(constraints, Mapping | bytes) or not isinstance(constraints, Iterable):
+        raise TypeError(
+            f'constraints is {constraints!r:.80}. Pass a list of expressions, such as ["a + b <= 4"]. '
+            "A function goes to `feasible`."
+        )
+    return [Expression(text) for text in ([constraints] if isinstance(constraints, str) else constraints)]
+
+
+def _checked_variable(name: object, given: Iterable[Any] | Variable) -> Variable:
     if not isinstance(name, str):
         raise TypeError(f"The variable name {name!r} is not text. Use str({name!r}).")
+    if isinstance(given, Int | Real):
+        return given
+    values, when = (given.choices, given.when) if isinstance(given, Choice) else (given, None)
+    return Choice(_checked_choices(name, values), when=when)
+
+
+def _domain(variable: Variable) -> Domain:
+    if isinstance(variable, Choice):
+        return tuple(variable.choices)
+    scale = variable.scale
+    return scale if len(scale) > MOST_LISTED else tuple(map(scale.value, range(len(scale))))
+
+
+def _checked_choices(name: str, values: Iterable[Any]) -> tuple[Any, ...]:
     if isinstance(values, str | bytes | set | frozenset | Mapping) or not isinstance(values, Iterable):
         raise TypeError(
             f"The choices of {name!r} are a {type(values).__name__}. "
@@ -135,8 +233,11 @@ def _checked_choices(name: object, values: Iterable[Any]) -> tuple[Any, ...]:
     choices = tuple(islice(values, MAX_CHOICES + 1))
     if not 1 <= len(choices) <= MAX_CHOICES:
         count = len(values) if isinstance(values, Sized) else len(choices)
-        raise ValueError(f"{name!r} has {count:,} choices. Give it between 1 and {MAX_CHOICES}.")
+        advice = " For a range of numbers, use dsmga.Int or dsmga.Real." * (count > 1)
+        raise ValueError(f"{name!r} has {count:,} choices. Give it between 1 and {MAX_CHOICES}.{advice}")
     for index, value in enumerate(choices):
+        if isinstance(value, Variable):
+            raise TypeError(f"{name!r} lists {value!r} as a choice. Make that a variable of its own, with `when`.")
         if any(type(value) is type(earlier) and equal(value, earlier) for earlier in choices[:index]):
             raise ValueError(f"{name!r} lists the choice {value!r} twice. Remove one.")
     return choices

@@ -29,7 +29,7 @@ def encode(value: Any, hint: Any) -> Any:
     if origin is Literal:
         return value
     if origin in (Union, UnionType):
-        return encode(value, _unless_none(hint))
+        return encode(value, _member(hint, isinstance(value, tuple)))
     if origin is Mapping:
         return [[encode(key, arguments[0]), encode(item, arguments[1])] for key, item in value.items()]
     if origin is tuple:
@@ -56,7 +56,7 @@ def decode(value: Any, hint: Any, where: str) -> Any:
         _expect(value in arguments, value, where, f"one of {', '.join(map(repr, arguments))}")
         return value
     if origin in (Union, UnionType):
-        return None if value is None else decode(value, _unless_none(hint), where)
+        return None if value is None else decode(value, _member(hint, isinstance(value, list)), where)
     if origin is Mapping:
         return dict(decode(value, tuple[tuple[arguments], ...], where))  # type: ignore[valid-type]
     if origin is tuple:
@@ -87,9 +87,10 @@ def _parts(hint: Any) -> tuple[Any, tuple[Any, ...]]:
     return get_origin(hint), get_args(hint)
 
 
-def _unless_none(hint: Any) -> Any:
-    (other,) = (argument for argument in _parts(hint)[1] if argument is not NoneType)
-    return other
+def _member(union: Any, is_sequence: bool) -> Any:
+    """Besides None, a union holds one type, or a tuple and a record."""
+    members = [argument for argument in _parts(union)[1] if argument is not NoneType]
+    return next((one for one in members if (_parts(one)[0] is tuple) == is_sequence), members[0])
 
 
 def _item_hints(hint: Any, length: int) -> tuple[Any, ...]:

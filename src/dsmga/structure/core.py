@@ -20,7 +20,8 @@ class Structure(StructureRecord):
     names
         The variables. Every index below points into this.
     choices
-        Each variable's choices as text, or None for bits and for the elements of a clustered matrix.
+        Each variable's choices as text, or None for bits and for the elements of a clustered matrix. A range of over
+        16 values is a scale instead, which gives a value's text for its index.
     groups
         Sets of interacting variables. They may overlap; single variables are left out.
     levels

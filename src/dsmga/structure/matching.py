@@ -10,6 +10,7 @@ from typing import Any
 from dsmga.arrays import Group
 from dsmga.messages import counted, listing, unknown
 from dsmga.records.parts import Evidence, Link, Schema
+from dsmga.space.scale import Scale
 from dsmga.structure.core import Structure
 from dsmga.structure.file_format import read_json
 from dsmga.structure.storage import from_document
@@ -89,6 +90,8 @@ def _moved_schemata(given: Structure, blank: Structure, places: list[int]) -> di
     def gene(variable: int, old: int) -> int:
         before = given.choices[variable] if given.choices else ("0", "1")
         now = blank.choices[places[variable]] if blank.choices else ("0", "1")
+        if isinstance(now, Scale):
+            return old if before == now else -1
         return old if before == now else now.index(before[old]) if before[old] in now else -1
 
     moved = {}

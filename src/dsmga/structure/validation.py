@@ -6,6 +6,8 @@ from dsmga.arrays import Group
 from dsmga.records.explanation import Explanation
 from dsmga.records.parts import Schema
 from dsmga.records.structure import StructureRecord
+from dsmga.space.scale import Scale
+from dsmga.space.variables import check_scale
 
 
 def validate(structure: StructureRecord) -> None:
@@ -55,13 +57,16 @@ def _validate_explanation(explanation: Explanation, check: "_Checker") -> None:
             check.settings("explanation.interactions", [pair.gate], (pair.gate_choice,))
     for independent in explanation.independent:
         check.variables("explanation.independent", independent)
-    for field in "untested", "inert", "required", "infeasible":
+    for field in "untested", "inert", "required", "infeasible", "inactive", "baseline_inactive":
         check.variables(f"explanation.{field}", getattr(explanation, field))
 
 
 class _Checker:
     def __init__(self, structure: StructureRecord) -> None:
         count = len(structure.names)
+        for choices in structure.choices or ():
+            if isinstance(choices, Scale):
+                check_scale(choices)
         self._sizes = [2] * count if structure.choices is None else list(map(len, structure.choices))
         if not count:
             raise ValueError("names is empty.")

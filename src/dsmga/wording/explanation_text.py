@@ -49,7 +49,7 @@ class _Writer:
         better = "higher" if found.maximized else "lower"
         text = f"The solution scores {_number(found.score, found.error)} ({better} is better)."
         if found.baseline is not None:
-            changes = sum(new != old for new, old in zip(found.solution, found.baseline, strict=True))
+            changes = len(found.changes)
             score = ""
             if found.baseline_score is not None:
                 score = f", which scores {baseline_text(found) if found.noise else _number(found.baseline_score)}"
@@ -89,11 +89,13 @@ class _Writer:
             ("The evaluation failed on changing", found.required),
             (f"No effect {'beyond the noise' if found.noise else 'here'} when changed alone", found.inert),
             ("Some changes are not feasible alone", found.infeasible),
+            ("Inactive here", found.inactive),
+            ("Active here but not in the baseline", sorted({*found.baseline_inactive} - {*found.inactive})),
             ("Effect here not measured", [variable for variable in found.untested if variable not in settled]),
         )
         lines = [f"{title}: {members(self.structure, variables)}." for title, variables in kinds if variables]
         if found.baseline is not None:
-            kept = sum(new == old for new, old in zip(found.solution, found.baseline, strict=True))
+            kept = len(found.solution) - len(found.changes) - len(found.inactive)
             lines += [f"Left as in the baseline: {counted(kept, 'variable')}."] if kept else []
         return lines
 

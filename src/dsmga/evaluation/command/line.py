@@ -20,7 +20,7 @@ _FIELD = re.compile(r"(?<!\$)\{\{([^{}]+)\}\}|(?<!\$)\{([^{}]+)\}")
 _ZERO_THEN_THE_REST = re.compile(r"""\$\{?0\}?"? +"?\$\{?[@*1]""")
 
 Setting = Mapping[str, Any]
-"""A choice of `SpaceFile.choices` for each variable."""
+"""A value of `SpaceFile.choices` for each active variable."""
 
 
 class Invocation(NamedTuple):
@@ -55,12 +55,13 @@ class CommandLine:
         rest: list[str] = []
         environment: dict[str, str | None] = {}
         for variable in self.space.variables:
-            index = variable.index(setting[variable.name])
-            omitted = self.space.omit_baseline and index == (variable.baseline or 0)
+            words, text = variable.passed(setting)
+            may_omit = self.space.omit_baseline and variable.name in setting
+            omitted = may_omit and variable.index(setting[variable.name]) == (variable.baseline or 0)
             if variable.env is not None:
-                environment[variable.env] = None if omitted else variable.texts[index]
+                environment[variable.env] = None if omitted else text
             elif variable.name not in self._placed and not omitted:
-                rest += variable.words[index]
+                rest += words
         arguments: list[str] = []
         for word in self._words:
             arguments += rest if word == REST else self._filled(word, setting, scratch)
@@ -68,15 +69,14 @@ class CommandLine:
 
     def _filled(self, word: str, setting: Setting, scratch: str) -> Sequence[str]:
         if (whole := _FIELD.fullmatch(word)) and (variable := self._variables.get(whole[2])):
-            index = variable.index(setting[variable.name])
-            text = variable.texts[index]
-            return variable.words[index] if variable.spelled_out or text is None else [text]
+            words, text = variable.passed(setting)
+            return words if variable.spelled_out or text is None else [text]
 
         def fill(field: re.Match[str]) -> str:
             if field[1] is not None and self._reads_as_field(field[1]):
                 return f"{{{field[1]}}}"
             if (variable := self._variables.get(field[2])) is not None:
-                return variable.texts[variable.index(setting[variable.name])] or ""
+                return variable.passed(setting)[1] or ""
             return scratch if field[2] == _SCRATCH else field[0]
 
         return [_FIELD.sub(fill, word)]

@@ -5,6 +5,7 @@ Stages that many runs never reach are imported when they start, since they load 
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from dsmga.methods.auto.rules import affords_climb, fits_budget, mixing_owed, su
 from dsmga.methods.base import Context, Method, Search
 from dsmga.methods.chunking.search import Chunking
 from dsmga.methods.climbing import Climb, first_climb, greedy_pass
+from dsmga.methods.ranges.grid import GridSearch
 from dsmga.methods.sampling import random_rows
 from dsmga.methods.sparse.findings import model_structure
 from dsmga.methods.sparse.inexactness import mixing_before_fitting, varies_at_random
@@ -42,16 +44,22 @@ class Auto(Method):
 
     name: ClassVar[str] = "auto"
     starts_unscored: ClassVar[bool] = True
+    takes_scales: ClassVar[bool] = True
 
     def start(self, context: Context, rng: np.random.Generator) -> Search:
+        if context.scales:
+            from dsmga.methods.ranges.search import RangeSearch
+
+            return RangeSearch(partial(AutoSearch, discovery=False, surrogate=False), context, rng)
         return AutoSearch(context, rng, discovery=False)
 
     def start_discovery(self, context: Context, rng: np.random.Generator) -> Search:
-        return AutoSearch(context, rng, discovery=True)
+        start = partial(AutoSearch, discovery=True)
+        return GridSearch(start, context, rng) if context.scales else start(context, rng)
 
 
 class AutoSearch(Search):
-    def __init__(self, context: Context, rng: np.random.Generator, discovery: bool) -> None:
+    def __init__(self, context: Context, rng: np.random.Generator, discovery: bool, surrogate: bool = True) -> None:
         super().__init__(context, rng)
         self._solves, self._flips = not discovery, context.flips
         self._surrogate: Search | None = None
@@ -60,7 +68,7 @@ class AutoSearch(Search):
         self._validation: Validation | None = None
         self._mixing: Mixing | None = None
         self._imperfect: Imperfect | None = None
-        self._may_fit = True
+        self._may_fit, self._opens_with_surrogate = True, surrogate and not discovery
 
     @property
     def favourite(self) -> Genes | None:  # type: ignore[override]
@@ -70,7 +78,7 @@ class AutoSearch(Search):
 
     def run(self) -> Step[str]:
         context, chunking, given = self.context, self._chunking, self.context.structure or self.context.blank
-        if self._solves and context.budget is not None:
+        if self._opens_with_surrogate and context.budget is not None:
             yield from self._run_surrogate()
         if context.noise and not (yield from self._affords_climb()):
             return (yield from self._run_imperfect([]))

@@ -10,7 +10,7 @@ from dsmga.messages import unknown
 from dsmga.methods.base import Context, Method, Search
 from dsmga.methods.papers.evolution import Rules
 from dsmga.methods.papers.search import GrowingSearch, check_length, check_whole, given_structure
-from dsmga.space import MAX_CHOICES
+from dsmga.packing import MAX_CHOICES
 
 __all__ = ["DSMGA", "DSMGAPlusPlus"]
 

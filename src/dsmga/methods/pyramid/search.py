@@ -128,11 +128,11 @@ class PyramidSearch(Search):
         self._store(solution, 0)
         for height, level in enumerate(self._levels):
             before = solution.score
-            yield from level.mix(Ascent(context, solution), level.rows, self._extra)
+            yield from level.mix(Ascent(context, solution, repairs=self.rng), level.rows, self._extra)
             if solution.score > before:
                 self._store(solution, height + 1)
             if height and FAILED < solution.score < elite.score:  # DSMGA-II's back mixing, into the best alone.
-                yield from level.mix(Ascent(context, elite), solution.genes[None], self._extra)
+                yield from level.mix(Ascent(context, elite, repairs=self.rng), solution.genes[None], self._extra)
         elite.offer(solution.genes, solution.score)
         self.latest = solution.genes
 

@@ -10,9 +10,9 @@ from dsmga.arrays import Genes
 from dsmga.messages import counted
 from dsmga.methods.base import Context
 from dsmga.methods.climbing import greedy_pass
-from dsmga.methods.sampling import sweep
 from dsmga.methods.sparse.modelling import Modelling
 from dsmga.methods.steps import Step
+from dsmga.methods.sweeping import Sweep
 from dsmga.model.checking import FRESH_POINTS, first_miss
 
 _MUCH_COARSER = 16
@@ -88,7 +88,7 @@ class Validation:
         """In a small space many random points were repeats. Make up for those, as far as candidates are left."""
         archive, missing = self._context.archive, FRESH_POINTS - self._learner.fresh
         end = len(archive) + _TRIES_PER_POINT * missing
-        for genes in chain.from_iterable(sweep(self._context, self._rng)) if missing > 0 else ():
+        for genes in chain.from_iterable(Sweep(self._context, self._rng).batches) if missing > 0 else ():
             if self._learner.fresh >= FRESH_POINTS or len(archive) >= end:
                 return
             if archive.lookup(archive.key(genes)) is None:

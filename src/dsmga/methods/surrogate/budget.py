@@ -2,7 +2,7 @@
 
 import math
 
-from dsmga.methods.base import Context
+from dsmga.methods.base import ENDLESS, Context
 
 MOST_VARIABLES = 10_000
 """Beyond this, one fit takes more time and memory than a few hundred evaluations can repay."""
@@ -29,16 +29,19 @@ def surrogate_share(context: Context) -> int:
     ):
         return 0
     flips = context.flips
+    most = _MOST if context.scales else min(_MOST, _MOST_PER_FLIP * flips)
+    if budget > ENDLESS // 2:
+        return most
     # Workers wait while a batch is worked out, and its later proposals know less, so wide batches fade sooner.
     ample_per_flip = max(_LEAST_AMPLE_PER_FLIP, _AMPLE_PER_FLIP / context.width)
     ample = max(1, _CLIMBS * flips, min(_AMPLE, ample_per_flip * flips))
     fading = 2 - 2 * budget / ample
-    return min(budget, int(min(_MOST, _MOST_PER_FLIP * flips) * min(1.0, max(0.0, fading))))
+    return min(budget, int(most * min(1.0, max(0.0, fading))))
 
 
 def _covers_given_structure(context: Context, budget: int) -> bool:
     """Whether the user's groups can each be tried in full, which beats any guess."""
     if context.structure is None or not context.structure.groups:
         return False
-    sizes = context.sizes.tolist()
+    sizes = context.levels.tolist()
     return sum(math.prod(sizes[variable] for variable in group) for group in context.structure.groups) <= budget

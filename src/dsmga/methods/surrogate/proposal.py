@@ -6,15 +6,16 @@ import numpy as np
 from scipy.special import erfcx
 
 from dsmga.arrays import Floats, Genes, Ints
-from dsmga.kernels import RandomState, below, kernel, random_state, uniform
 from dsmga.methods.base import Context
+from dsmga.methods.repair import repaired
+from dsmga.methods.surrogate.moves import Mover, single_changes
+from dsmga.methods.surrogate.places import places_of
 from dsmga.model.process.posterior import Posterior
 
 _SCREENED_MOVES = 2_048
 _CLIMBED_MOVES = 192
 _MOST_STEPS = 20
-_JUMPS = 200
-_LONGEST_JUMP = 24
+_REPAIRS = 4
 
 
 def log_expected_improvement(gains: Floats, deviations: Floats) -> Floats:
@@ -24,55 +25,31 @@ def log_expected_improvement(gains: Floats, deviations: Floats) -> Floats:
     return np.log(np.maximum(deviations, gains / 25.0)) - 0.5 * z**2 + np.log(scaled)
 
 
-@kernel
-def single_changes(parents: Genes, variables: Ints, choices: Genes) -> Genes:
-    """Return each parent with each of these moves that changes it."""
-    children, count = np.empty((len(parents) * len(variables), parents.shape[1]), np.uint8), 0
-    for parent in parents:
-        for move, variable in enumerate(variables):
-            if parent[variable] != choices[move]:
-                child = children[count]
-                for index in range(len(parent)):
-                    child[index] = parent[index]
-                child[variable] = choices[move]
-                count += 1
-    return children[:count]
-
-
-@kernel
-def jumps(parents: Genes, sizes: Ints, count: int, longest: int, state: RandomState) -> Genes:
-    """Return children with a log-uniform number of random changes, from two to `longest`. Some may coincide."""
-    children = np.empty((count, len(sizes)), np.uint8)
-    for number in range(count):
-        child, parent = children[number], parents[number * len(parents) // count]
-        for index in range(len(parent)):
-            child[index] = parent[index]
-        for _ in range(int(2 * (longest / 2 + 0.5) ** uniform(state))):
-            variable = below(state, len(sizes))
-            child[variable] = (child[variable] + 1 + below(state, sizes[variable] - 1)) % sizes[variable]
-    return children
-
-
 class Proposer:
     """Offers an unseen, feasible candidate that is not among those being scored."""
 
-    def __init__(self, context: Context, rng: np.random.Generator, posterior: Posterior, pending: list[Genes]) -> None:
-        self._context, self._rng, self._posterior = context, rng, posterior
+    def __init__(
+        self, context: Context, rng: np.random.Generator, mover: Mover, posterior: Posterior, pending: list[Genes]
+    ) -> None:
+        self._context, self._rng, self._mover, self._posterior = context, rng, mover, posterior
         self._closed = {context.archive.key(genes) for genes in pending}
 
     def propose(self, leaders: Genes, record: float) -> Genes | None:
         """Take the best of single and multiple changes to the leaders, and climb while the expected improvement rises.
 
         The climb also goes on from the best infeasible candidate, which a further change may repair: one switch of a
-        one-hot group goes on, and then another goes off.
+        one-hot group goes on, and then another goes off. Declared constraints also say how to repair it.
         """
-        sizes = self._context.sizes
+        context, rng, mover = self._context, self._rng, self._mover
         variables, choices = self._moves(leaders[0])
-        far = jumps(leaders, sizes, _JUMPS, min(_LONGEST_JUMP, 2 * len(sizes)), random_state(self._rng))
-        pool = np.vstack([single_changes(leaders, variables, choices), far])
+
+        def changes(parents: Genes) -> list[Genes]:
+            return [single_changes(parents, variables, choices), *mover.along_ranges(parents, rng)]
+
+        pool, base = np.vstack([*changes(leaders), mover.jumps(leaders, rng)]), leaders[0]
         best, best_value, strayed = None, -math.inf, False
         for _ in range(_MOST_STEPS):
-            means, deviations = self._posterior.predict(pool)
+            means, deviations = self._posterior.predict(places_of(context, pool))
             values = log_expected_improvement(means - record, deviations).round(6)
             rising = np.argsort(-values, kind="stable")[: np.count_nonzero(values > best_value)]
             found, infeasible = self._first_open(pool, rising)
@@ -81,18 +58,24 @@ class Proposer:
             elif strayed:
                 break
             strayed = not found
-            if not len(pool := single_changes(pool[found + infeasible[:1]], variables, choices)):
+            is_guided = context.constraints is not None or context.scales
+            mended = [repaired(context, genes, rng, base) for genes in pool[infeasible[: _REPAIRS * bool(is_guided)]]]
+            pool = np.vstack(
+                [*changes(pool[found + infeasible[:1]]), *(genes for genes in mended if genes is not None)]
+            )
+            if not len(pool):
                 break
+            base = base if best is None else best
         return best
 
     def _first_open(self, pool: Genes, order: Ints) -> tuple[list[int], list[int]]:
         """Return the first unseen, feasible candidate, if there is one, and the infeasible ones before it."""
-        archive, feasible = self._context.archive, self._context.feasible
+        archive = self._context.archive
         infeasible: list[int] = []
         for index in order.tolist():
             if (key := archive.key(pool[index])) in self._closed or archive.lookup(key) is not None:
                 continue
-            if feasible is None or feasible(pool[index]):
+            if self._context.allows(pool[index]):
                 return [index], infeasible
             self._closed.add(key)
             infeasible.append(index)
@@ -104,15 +87,14 @@ class Proposer:
         Of many, keep the most promising, some at random, and the ways back to the usual choice: where few
         candidates are feasible, those make room for others.
         """
-        known = self._posterior.covariance.known
-        owners, starts = known.layout.owners, known.layout.starts
+        known, owners = self._posterior.covariance.known, self._mover.variables
         drawn = self._rng.choice(len(owners), min(len(owners), 2 * _SCREENED_MOVES), replace=False)
-        variables, choices = owners[drawn], (drawn - starts[owners[drawn]]).astype(np.uint8)
+        variables, choices = owners[drawn], self._mover.choices[drawn]
         if len(owners) - len(leader) <= _CLIMBED_MOVES:
             return variables, choices
         changing = np.flatnonzero(leader[variables] != choices)[:_SCREENED_MOVES]
         variables, choices, third = variables[changing], choices[changing], _CLIMBED_MOVES // 3
-        means = self._posterior.means(single_changes(leader[None], variables, choices))
+        means = self._posterior.means(places_of(self._context, single_changes(leader[None], variables, choices)))
         promising = np.argsort(-means.round(9), kind="stable")[:third]
         usual = np.argsort(-(known.rows[:, variables] == choices).sum(axis=0), kind="stable")[:third]
         kept = np.unique(np.concatenate([np.arange(third), promising, usual]))

@@ -10,9 +10,12 @@ from dsmga.archive import FAILED
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import Context, Search
 from dsmga.methods.blas import one_thread
+from dsmga.methods.dormant import with_dormant_values
 from dsmga.methods.sampling import near_the_best, random_rows
 from dsmga.methods.steps import Parallel, Step
-from dsmga.methods.surrogate.labels import layout_of
+from dsmga.methods.surrogate.digits import Digits
+from dsmga.methods.surrogate.moves import Mover
+from dsmga.methods.surrogate.places import layout_of, places_of
 from dsmga.methods.surrogate.proposal import Proposer
 from dsmga.methods.surrogate.warp import warped
 from dsmga.model.process.fitting import Fit, Process
@@ -59,6 +62,8 @@ class SurrogateSearch(Search):
         self._favourite_score = self._spent_score = FAILED
         self._pending: list[Genes] = []
         self._fruitless = 0
+        self._mover = Mover(context)
+        self._digits = Digits(context, rng, self._patience)
 
     def run(self) -> Step[str]:
         yield from self.steps(sys.maxsize)
@@ -79,7 +84,10 @@ class SurrogateSearch(Search):
         context = self.context
         while context.spent < until and self._fruitless < _FRUITLESS_TRIALS:
             # A proposal knows nothing of the scores in flight, so it is made only when a worker is free for it.
-            yield self._trial() if len(self._pending) < context.width else None
+            if len(self._pending) + self._digits.running >= context.width:
+                yield None
+            else:
+                yield (self._belief and self._digits.step_if_due(self._belief.stale)) or self._trial()
 
     def _trial(self) -> Step[None]:
         context, archive = self.context, self.context.archive
@@ -104,7 +112,8 @@ class SurrogateSearch(Search):
             self._forgotten = context.archive.known + len(self._pending)
             self._spent_score = self._favourite_score
             return None
-        proposer = Proposer(context, self.rng, belief.fit.expecting(self._pending), self._pending)
+        pending = list(places_of(context, np.array(self._pending))) if self._pending else []
+        proposer = Proposer(context, self.rng, self._mover, belief.fit.expecting(pending), self._pending)
         return proposer.propose(belief.leaders, belief.record + min(_MOST_MARGIN, _MARGIN_PER_MISS * belief.stale))
 
     def _refit(self) -> None:
@@ -117,14 +126,17 @@ class SurrogateSearch(Search):
             return
         rows = archive.rows(times.tolist())
         steps, self._owed_steps = divmod(self._owed_steps + min(8, news) * min(2, _RATE / len(rows)), 1)
-        fit = self._process.fit(rows, values, times, int(steps))
+        fit = self._process.fit(places := places_of(self.context, rows), values, times, int(steps))
         standing = fit.means if noise else np.where(fit.outlying, fit.means, values)
         standing[scores == FAILED] = FAILED
         believed = int(self.rng.choice(np.flatnonzero(standing == standing.max())))
         # The best score may be an outlier or a discovery. Its neighbours will tell.
         leaders = [believed] if scores[believed] == scores.max() else [believed, int(np.argmax(scores))]
-        stale = len(archive) - int(times[max(np.argmax(standing), np.argmax(scores))])
-        self._belief = _Belief(fit, rows[leaders], float(standing[believed]), stale)
+        gained = max(np.argmax(standing), np.argmax(scores))
+        if self.context.scales:  # Better digits are no sign that the basin has more to give.
+            gained = (places == places[gained]).all(axis=1).argmax()
+        starts = np.array([with_dormant_values(self.context, rows[leader]) for leader in leaders])
+        self._belief = _Belief(fit, starts, float(standing[believed]), len(archive) - int(times[gained]))
         if scores[believed] > self._spent_score:
             self.favourite, self._favourite_score = rows[believed], float(scores[believed])
 

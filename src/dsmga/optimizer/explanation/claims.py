@@ -18,6 +18,7 @@ from dsmga.messages import counted
 from dsmga.methods.base import Context
 from dsmga.optimizer.explanation.irrelevance import irrelevant, without_consequence
 from dsmga.optimizer.explanation.squares import interactions_shown
+from dsmga.packing import MAX_CHOICES
 from dsmga.space import count_candidates
 from dsmga.structure import Evidence, Explanation, Link, Structure
 
@@ -40,7 +41,8 @@ def claims(known: Structure, context: Context) -> Structure:
     if not known.complete:
         links = [link[:2] for link in known.links]
         doubted = chain(found.independent if found else (), links)
-        variables = range(len(known.names)) if covered else list(dict.fromkeys(chain.from_iterable(doubted)))
+        variables = list(range(len(known.names)) if covered else dict.fromkeys(chain.from_iterable(doubted)))
+        variables = [one for one in variables if context.sizes[one] <= MAX_CHOICES]
         shown = {} if context.noise else interactions_shown(context.archive, variables, context.rounding())
         known = _from_the_whole_space(known, shown, context) if covered else with_interactions(known, shown)
     elif found and not found.modelled:

@@ -30,12 +30,13 @@ class Explain(Method):
 
     name: ClassVar[str] = "explain"
     starts_unscored: ClassVar[bool] = True
+    takes_scales: ClassVar[bool] = True
     baseline: tuple[int, ...] | None = None
 
     def start(self, context: Context, rng: np.random.Generator) -> Search:
         if (solution := context.x0) is None:
             raise ValueError("There is no solution to explain. Pass it as x0.")
-        baseline = None if self.baseline is None else np.array(self.baseline, np.uint8)
+        baseline = None if self.baseline is None else np.array(self.baseline, solution.dtype)
         return (_Measuring if context.noise else _Flipping)(context, rng, solution, baseline)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
+from dsmga.methods.dormant import aligned
 from dsmga.methods.sampling import flipped
 from dsmga.methods.steps import Step, scored
 from dsmga.optimizer.explanation.priority import most_important_first
@@ -29,7 +30,8 @@ class Flipper:
     """
 
     def __init__(self, context: Context, centre: Callable[[], Genes], baseline: Genes | None, breadth: int) -> None:
-        self.context, self._centre, self._baseline = context, centre, baseline
+        self.context, self._baseline = context, baseline
+        self._centre = centre if context.active is None else lambda: aligned(context, centre(), baseline)[0]
         self._breadth = breadth
         self.known = context.blank
         """What the method has learned. An exact model saves all the flips."""
@@ -37,7 +39,8 @@ class Flipper:
 
     def estimate(self, centre: Genes | None = None) -> int:
         """Return the most that an explanation should cost, around `centre` or a typical solution."""
-        sizes, baseline = self.context.sizes, self._baseline
+        sizes, baseline = self.context.levels, self._baseline
+        sizes = np.where(sizes == self.context.sizes, sizes, 3)  # A range has a flip to each side.
         if baseline is None:
             variables, flips = int((sizes > 1).sum()), min(MOST_FLIPS, int((sizes - 1).sum()))
         else:

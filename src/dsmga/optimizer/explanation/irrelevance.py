@@ -30,7 +30,7 @@ class _Classes(NamedTuple):
 
 def irrelevant(context: Context, suspects: Iterable[int]) -> tuple[int, ...]:
     """Return those suspects of which every choice was scored, and whose changes never moved a score or failed."""
-    archive, sizes, idle, rounding = context.archive, context.sizes, _movable(context, suspects), context.rounding()
+    archive, sizes, idle, rounding = context.archive, context.levels, _movable(context, suspects), context.rounding()
     for _ in range(_MOST_ROUNDS):
         if not idle.any():
             break
@@ -44,7 +44,7 @@ def irrelevant(context: Context, suspects: Iterable[int]) -> tuple[int, ...]:
 
 def without_consequence(context: Context, suspects: Iterable[int]) -> tuple[int, ...]:
     """Return those suspects of which every choice was scored, and none failed more often than chance explains."""
-    archive, sizes, idle = context.archive, context.sizes, _movable(context, suspects)
+    archive, sizes, idle = context.archive, context.levels, _movable(context, suspects)
     if not idle.any():
         return ()
     counts, failed = np.zeros((2, len(sizes), sizes.max())), archive.scores == FAILED
@@ -59,6 +59,7 @@ def _movable(context: Context, suspects: Iterable[int]) -> Flags:
     idle = np.zeros(len(context.sizes), np.bool_)
     idle[list(suspects)] = True
     idle &= context.sizes > 1
+    idle[list(context.scales)] = False  # No run scores every value of a range.
     if context.feasible is not None and idle.any():
         idle &= _free_to_change(context, context.feasible, idle)
     return idle
@@ -66,7 +67,7 @@ def _movable(context: Context, suspects: Iterable[int]) -> Flags:
 
 def _classes(archive: Archive, idle: Flags) -> _Classes:
     indices, weights = archive.first_evaluations(), hash_weights(len(idle))[~idle]
-    hashes = np.concatenate([rows[:, ~idle] @ weights for _, rows in archive.in_chunks(indices)])
+    hashes = np.concatenate([rows[:, ~idle].astype(np.uint64) @ weights for _, rows in archive.in_chunks(indices)])
     _, firsts, labels, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     shared = counts[labels] > 1
     return _Classes(indices[shared], indices[firsts[labels[shared]]])

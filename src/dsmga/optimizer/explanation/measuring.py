@@ -11,6 +11,7 @@ from dsmga.archive import FAILED
 from dsmga.arrays import Floats, Genes
 from dsmga.linkage.pairs import Square
 from dsmga.methods.base import Context
+from dsmga.methods.dormant import aligned
 from dsmga.methods.sampling import flipped
 from dsmga.methods.steps import Step
 from dsmga.optimizer.explanation.flipping import MOST_FLIPS
@@ -61,7 +62,8 @@ class Measurer:
         baseline: Genes | None,
         vetted: Mapping[int, Floats] | None = None,
     ) -> None:
-        self._context, self._blocks, self.centre, self._baseline = context, blocks, centre, baseline
+        self._context, self._blocks = context, blocks
+        self.centre, self._baseline = aligned(context, centre, baseline)
         self._vetted = vetted or {}
         self._flips: list[Flip] = []
         self._shown = set(self._vetted)
@@ -152,6 +154,7 @@ class _Measured(Surroundings):
         shown: Container[int],
     ) -> None:
         super().__init__(context, centre, baseline)
+        self.centre = centre  # Luck may since have changed which dormant values look best.
         self._blocks, self._vetted, self._shown = blocks, vetted, shown
         self._typical = typical_scatter(context.archive)
         self._estimates: dict[tuple[tuple[Flip, ...], ...], Estimate] = {}

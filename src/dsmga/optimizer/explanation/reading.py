@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from dsmga.archive import FAILED
+from dsmga.arrays import Genes
 from dsmga.linkage.pairs import Change, Rule, Square, interaction_of
 from dsmga.methods.repeats import finite_samples
 from dsmga.optimizer.explanation.surroundings import Flip, Reading, Surroundings
@@ -63,10 +64,11 @@ class Findings:
         untested = tuple(variable for variable in around.variables.tolist() if variable not in known)
         baseline = around.baseline
         start = np.empty(0) if baseline is None else finite_samples(around.context.archive, baseline)
+        (solution, inactive), before = self._stated(around.centre), None if baseline is None else self._stated(baseline)
         return Explanation(
-            solution=tuple(around.centre.tolist()),
+            solution=solution,
             score=answer.score,
-            baseline=None if baseline is None else tuple(baseline.tolist()),
+            baseline=before and before[0],
             baseline_score=float(start[0]) if len(start) else None,
             effects=tuple(self.effects),
             interactions=tuple(sorted(filter(None, judged.values()), key=lambda pair: -abs(pair.size))),
@@ -78,7 +80,15 @@ class Findings:
             infeasible=tuple(variable for variable in untested if around.is_blocked(variable)),
             error=answer.error,
             gain=answer.gain,
+            inactive=inactive,
+            baseline_inactive=before[1] if before else (),
         )
+
+    def _stated(self, genes: Genes) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """Return a candidate as the archive has it, and its inactive variables."""
+        is_active = self._around.context.active
+        active = np.ones(len(genes), np.bool_) if is_active is None else is_active(genes)
+        return tuple((genes * active).tolist()), tuple(np.flatnonzero(~active).tolist())
 
     def _classify(self, variable: int, flips: list[Flip]) -> None:
         """Compare a variable's choice with the best of those that make a difference."""

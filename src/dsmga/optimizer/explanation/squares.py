@@ -45,7 +45,9 @@ def interactions_shown(archive: Archive, variables: Sequence[int], rounding: Rou
     if len(chosen) < 2 or len(indices) < 4:
         return {}
     weights = hash_weights(len(archive.row(0)))
-    hashes = np.concatenate([np.einsum("ij,j", rows, weights) for _, rows in archive.in_chunks(indices)])
+    hashes = np.concatenate(
+        [np.einsum("ij,j", rows, weights, dtype=np.uint64, casting="unsafe") for _, rows in archive.in_chunks(indices)]
+    )
     order = np.argsort(hashes)
     hashes, scores = hashes[order], archive.scores[indices[order]]
     changes = _single_changes(archive.in_chunks(indices[order]), hashes, chosen, weights)

@@ -11,11 +11,15 @@ import numpy as np
 from dsmga.arrays import Genes
 from dsmga.linkage.pairs import Rule, Square
 from dsmga.methods.base import Context
+from dsmga.methods.dormant import aligned
 from dsmga.methods.sampling import flipped
 from dsmga.structure import Structure, Term
 
 Flip = tuple[int, int]
 """A variable and the choice that it is moved to."""
+
+_SHIFT = 0.2
+"""A range is flipped to each side by this share of it."""
 
 
 class Reading(NamedTuple):
@@ -31,8 +35,9 @@ class Surroundings:
     modelled = False
 
     def __init__(self, context: Context, centre: Genes, baseline: Genes | None) -> None:
-        self.context, self.centre, self.baseline = context, centre, baseline
-        self.variables = np.flatnonzero(context.sizes > 1 if baseline is None else centre != baseline)
+        self.context, (self.centre, self.baseline) = context, aligned(context, centre, baseline)
+        movable = context.sizes > 1 if baseline is None else self.centre != self.baseline
+        self.variables = np.flatnonzero(movable if context.active is None else movable & context.active(centre))
         """Those that the explanation covers."""
         self.rounding = context.rounding()
 
@@ -59,6 +64,11 @@ class Surroundings:
         if self.baseline is not None:
             return [int(self.baseline[variable])]
         own, size = int(self.centre[variable]), int(self.context.sizes[variable])
+        if (scale := self.context.scales.get(variable)) is not None:
+            shifted = (scale.shifted(own, distance, self.context.precision) for distance in (-_SHIFT, _SHIFT))
+            # Beside an end, a short step would hide what the range does.
+            position = scale.positions(own)
+            return [choice for choice in shifted if abs(scale.positions(choice) - position) > _SHIFT / 2]
         return [1 - own] if size == 2 else sorted(range(size), key=lambda choice: abs(choice - own))[1:]
 
     def flips(self, variables: Iterable[int], most: int) -> list[Flip]:
@@ -115,7 +125,7 @@ class ModelledSurroundings(Surroundings):
         """What a flip adds: any flip of a variable, and the flip to one choice."""
         self._together: defaultdict[tuple[int | Flip, int | Flip], float] = defaultdict(float)
         """What two such flips add beyond that, under both orders."""
-        genes = centre.tolist()
+        genes = self.centre.tolist()
         for variables, values, size in terms:
             missing = [flip for flip in zip(variables, values, strict=True) if genes[flip[0]] != flip[1]]
             if len(missing) <= 2:  # Two flips cannot bring about any other term.

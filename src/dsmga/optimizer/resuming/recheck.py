@@ -130,7 +130,7 @@ def covering(
     others = [packed for packed in stored if packed != first]
     others = others[:: 1 + len(others) * len(anchor) // _MOST_GENES]
     others.sort(key=lambda packed: -len(stored[packed]))  # Under noise, repeats make the better witness.
-    rows = np.array([unpack(packed) for packed in others], np.uint8).reshape(-1, len(anchor))
+    rows = np.array([unpack(packed) for packed in others], anchor.dtype).reshape(-1, len(anchor))
     chosen, seen = [first], (rows == anchor).astype(np.uint8)
     while len(chosen) < min(most, len(others) + 1):
         # Once no choice is new, variety in their combinations is the next best thing.

@@ -79,7 +79,7 @@ class Resumption:
         """`given` holds the keywords of `Run`, and `asynchronous`, as far as the user did not omit them."""
         settings = self._completed(given)
         run = self._new_run(settings)  # Refuses bad settings before any call.
-        if (feasible := given.get("feasible")) is not None:
+        if (feasible := self._space.with_constraints(given.get("feasible"))) is not None:
             stored = {entry.packed for entry in self._entries}
             self._rejected = {key for key in stored if not feasible(self._space.decode(self._unpack(key)))}
         run.stop_rule.unchecked = self._check_scores(settings.get("noisy"))
@@ -144,7 +144,8 @@ class Resumption:
             if "method" not in given:
                 settings["method"] = restore_method(stored["method"])
             if "x0" not in given and stored["x0"] is not None:
-                x0, feasible = self._space.decode(np.array(stored["x0"], np.uint8)), given.get("feasible")
+                x0 = self._space.decode(np.array(stored["x0"], self._space.dtype))
+                feasible = self._space.with_constraints(given.get("feasible"))
                 if not callable(feasible) or feasible(copy(x0)):
                     settings["x0"] = x0
         return {"batch_size": self._workers, **settings, "rng": checked_seed(settings.get("rng"))}

@@ -30,7 +30,7 @@ def stored_result(contents: Contents) -> Result:
     current = snapshot.get("nfev") == len(contents.entries) and snapshot["stop"] != "running"
     # The run has weighed what earlier legs scored, with a `feasible` that only it knows.
     rival = _best_of([entry for entry in contents.entries if entry.leg >= snapshot.get("leg", 0)], contents, space)
-    answer = _stored_answer(contents)
+    answer = _stored_answer(contents, space)
     if not current and not (answer and answer.error):  # Under noise an older mean is better than the luckiest draw.
         answer = _better(answer, rival, _sign(contents))
     result = _result(contents, space, answer, None)
@@ -41,7 +41,7 @@ def stored_result(contents: Contents) -> Result:
 
 def result_under(feasible: Feasible, contents: Contents, space: Space) -> Result:
     """Return the best of a journal that today's `feasible` accepts, whatever its runs accepted."""
-    answer, entries, unpack = _stored_answer(contents), contents.entries, unpacker(space, contents.path)
+    answer, entries, unpack = _stored_answer(contents, space), contents.entries, unpacker(space, contents.path)
     noisy = answer is not None and answer.error > 0
     if feasible is not None:
         entries = [entry for entry in entries if feasible(space.decode(unpack(entry.packed)))]
@@ -59,7 +59,7 @@ def findings_for(genes: Genes | None, contents: Contents, space: Space, feasible
     structure = from_document(snapshot["structure"], str(contents.path))
 
     def rejected(choices: Any) -> bool:
-        return not (feasible is None or choices is None or feasible(space.decode(np.array(choices, np.uint8))))
+        return not (feasible is None or choices is None or feasible(space.decode(np.array(choices, space.dtype))))
 
     why = structure.explanation
     if why and (genes is None or list(why.solution) != genes.tolist() or rejected(why.baseline)):
@@ -87,11 +87,11 @@ def _sign(contents: Contents) -> float:
     return SIGNS[_run(contents)["direction"]]
 
 
-def _stored_answer(contents: Contents) -> Answer | None:
+def _stored_answer(contents: Contents, space: Space) -> Answer | None:
     if (snapshot := contents.facts.get("result")) is None or snapshot["genes"] is None:
         return None
     gain = decode(snapshot["gain"], Gain, "gain") if snapshot.get("gain") else None
-    return Answer(np.array(snapshot["genes"], np.uint8), float(snapshot["fun"]), float(snapshot["fun_error"]), gain)
+    return Answer(np.array(snapshot["genes"], space.dtype), float(snapshot["fun"]), float(snapshot["fun_error"]), gain)
 
 
 def _better(answer: Answer | None, rival: Answer | None, sign: float) -> Answer | None:

@@ -1,0 +1,1 @@
+"""Searching numeric ranges with the methods for separate choices."""

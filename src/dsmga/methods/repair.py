@@ -1,0 +1,139 @@
+"""Make a change feasible by further changes, for spaces in which no variable can move alone."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+
+from dsmga.arrays import Genes
+from dsmga.methods.base import Context
+from dsmga.space.rules import Constraints
+from dsmga.space.scale import Scale
+
+_STALLS = 6
+"""Steps that bring the constraints no nearer than before, after which a repair is given up."""
+_RANDOM_WHEN_STALLED = 0.2
+_SINGLE_TRIES, _SINGLE_TRIES_AFTER_MANY, _DOUBLE_TRIES = 1_024, 32, 64
+_NEAREST_STEPS = 32
+_SLOPE_OVER = 1e-3
+
+
+def repaired(context: Context, genes: Genes, rng: np.random.Generator, base: Genes | None = None) -> Genes | None:
+    """Return a feasible candidate near `genes` that keeps their changes from `base`, or None if none is found.
+
+    Declared constraints show the way. Of `feasible`, only a few further changes can be asked.
+    """
+    if context.feasible is None or context.allows(genes):
+        return genes
+    repair = _Repair(context, genes, rng, base)
+    if context.constraints is not None and not repair.meet(context.constraints):
+        return None
+    return next(filter(context.allows, repair.trials()), None)
+
+
+def meeting_constraints(context: Context, genes: Genes, rng: np.random.Generator, constraints: Constraints) -> bool:
+    """Whether changes to `genes` are found that meet these constraints."""
+    return _Repair(context, genes, rng, None).meet(constraints)
+
+
+class _Repair:
+    def __init__(self, context: Context, genes: Genes, rng: np.random.Generator, base: Genes | None) -> None:
+        self._context, self._rng, self._genes = context, rng, genes.copy()
+        self._base = genes if base is None else base
+        self._changed: list[int] = np.flatnonzero(genes != self._base).tolist()
+        self._free = (genes == self._base) & (context.sizes > 1)
+        self._free[list(context.scales)] = True  # A number may still be adjusted, as long as it does not go back.
+
+    def meet(self, constraints: Constraints) -> bool:
+        """Keep changing a variable of a broken constraint: the first that helps, or else the least harmful."""
+        stalls, last = 0, -1
+        while broken := constraints.broken(self._genes):
+            variables = self._in_order(constraints.reaches[broken[self._rng.integers(len(broken))]])
+            best = math.inf, -1, 0
+            for variable in (one for one in variables if one != last or len(variables) == 1):
+                if (move := self._best_move(constraints, variable))[0] < best[0] and (best := move)[0] < 0:
+                    break
+            if (best[0] >= 0 and (stalls := stalls + 1) > _STALLS) or best[1] < 0:
+                return False
+            _, last, choice = best
+            if best[0] >= 0 and self._rng.random() < _RANDOM_WHEN_STALLED:
+                choice = next(self._choices(last, at_random=True), choice)
+            self._genes[last] = choice
+            # Two variables could otherwise inch towards each other for ever.
+            stalls += (
+                last in self._context.scales and best[0] < 0 and len(constraints.broken(self._genes)) >= len(broken)
+            )
+        return True
+
+    def trials(self) -> Iterator[Genes]:
+        """Yield the candidate as it is, then with one further change, and then with two or three."""
+        variables = self._in_order(range(len(self._genes)))
+        singles = ([(variable, choice)] for variable in variables for choice in self._choices(variable))
+        several = (self._random_moves(variables) for _ in range(_DOUBLE_TRIES * (len(self._changed) == 1)))
+        most = _SINGLE_TRIES if len(self._changed) == 1 else _SINGLE_TRIES_AFTER_MANY
+        for moves in chain([[]], islice(singles, most), several if len(variables) > 1 else ()):
+            trial = self._genes.copy()
+            for variable, choice in moves:
+                trial[variable] = choice
+            yield trial
+
+    def _in_order(self, variables: Sequence[int]) -> list[int]:
+        """Shuffle the free ones. Those that have the choice which was just taken go first, since a swap often mends."""
+        order = self._rng.permutation(np.asarray(variables, np.int64))
+        order = order[self._free[order]]
+        if len(self._changed) == 1 and self._changed[0] not in self._context.scales:
+            order = order[np.argsort(self._genes[order] != self._genes[self._changed[0]], kind="stable")]
+        return order.tolist()
+
+    def _random_moves(self, variables: list[int]) -> list[tuple[int, int]]:
+        chosen = [variables[at] for at in self._rng.integers(len(variables), size=self._rng.integers(2, 4))]
+        return [(one, next(self._choices(one, at_random=True), self._genes.item(one))) for one in chosen]
+
+    def _choices(self, variable: int, *, at_random: bool = False) -> Iterator[int]:
+        """Yield a variable's other choices: shuffled or, in a range, at growing distances on both sides."""
+        own, size, precision = self._genes.item(variable), self._context.sizes.item(variable), self._context.precision
+        if (scale := self._context.scales.get(variable)) is None:
+            return iter([1 - own] if size == 2 else ((own + 1 + self._rng.permutation(size - 1)) % size).tolist())
+        if at_random:
+            return self._onward(variable, [scale.drawn(self._rng.random(), 10 * precision)])
+        sides = self._rng.permutation([-1, 1]).tolist()
+        near = [own + side * steps for steps in range(1, _NEAREST_STEPS + 1) for side in sides] if scale.step else []
+        far = (scale.shifted(own, side * 2.0**power, precision) for power in range(-12, 1) for side in sides)
+        return self._onward(variable, chain(near, far))
+
+    def _onward(self, variable: int, choices: Iterable[int]) -> Iterator[int]:
+        closed, size = (self._genes.item(variable), self._base.item(variable)), self._context.sizes.item(variable)
+        return (choice for choice in choices if choice not in closed and 0 <= choice < size)
+
+    def _best_move(self, constraints: Constraints, variable: int) -> tuple[float, int, int]:
+        """Return what a variable's best other choice adds to the gap, the variable, and that choice."""
+        trial = self._genes.copy()
+
+        def gap_at(choice: int) -> float:
+            trial[variable] = choice
+            return constraints.gap(trial, variable)
+
+        own, scale = trial.item(variable), self._context.scales.get(variable)
+        before, choices = gap_at(own), self._choices(variable, at_random=True)
+        if scale is not None:
+            nearby = {side: scale.shifted(own, side * (1e-18 if scale.step else _SLOPE_OVER), 0.0) for side in (-1, 1)}
+            roots = (self._around_root(scale, own, other, before, gap_at(other)) for other in nearby.values())
+            choices = self._onward(variable, chain(*roots, choices, [0, len(scale) - 1]))
+        best = math.inf, -1, 0
+        for choice in choices:
+            if (added := gap_at(choice) - before) < best[0] and (best := (added, variable, choice))[0] <= -before:
+                break
+        return best
+
+    def _around_root(self, scale: Scale, own: int, other: int, gap: float, other_gap: float) -> list[int]:
+        """Follow the gap's slope to where it ends. Round values near there come before the exact one."""
+        if other_gap >= gap:
+            return []
+        start, precision = scale.value(own), self._context.precision
+        root = scale.nearest(start + (scale.value(other) - start) * (gap / (gap - other_gap)))
+        position = float(scale.positions(root))
+        rounded = (
+            [scale.at(position, precision / finer) for finer in (1, 100, 10_000)] if scale.step is None else [root]
+        )
+        return [rounded[0], scale.shifted(rounded[0], math.copysign(1e-18, other - own), precision), *rounded[1:], root]
