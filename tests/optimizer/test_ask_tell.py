@@ -148,7 +148,7 @@ def test_an_infeasible_candidate_that_is_told_is_never_the_best():
     [
         ({"direction": "maximise"}, "Did you mean 'maximize'"),
         ({"max_evaluations": 0}, "at least 1"),
-        ({"max_evaluations": math.inf}, "whole number"),
+        ({"max_evaluations": -math.inf}, "whole number"),
         ({"max_seconds": -1}, "positive"),
         ({"target": math.nan}, "Pass a number"),
         ({"rng": -1}, "0 or more"),
@@ -182,9 +182,11 @@ def test_a_small_feasible_set_ends_as_exhausted():
 def test_a_streak_of_rejections_ends_the_run(monkeypatch, most, count):
     monkeypatch.setattr("dsmga.optimizer.stopping.REJECTIONS_IN_A_ROW", 5000)
     optimizer = make(40, max_evaluations=500, feasible=lambda x: x.sum() <= most, noisy=False)
-    assert 0.9 * count <= len(finish(optimizer)) <= count
+    assert len(finish(optimizer)) == count
     assert optimizer.result.stop == "infeasible"
-    assert "5,000 new candidates in a row" in optimizer.result.message
+    assert (
+        "no feasible candidate that was not tried" if count else "5,000 new candidates in a row"
+    ) in optimizer.result.message
 
 
 @pytest.mark.parametrize(("most", "stop", "count"), [(-1, "infeasible", 0), (1, "failures", 9)])

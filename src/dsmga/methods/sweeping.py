@@ -9,7 +9,7 @@ from dsmga.arrays import Genes
 from dsmga.methods.base import Context
 from dsmga.methods.sampling import at_varied_density, neighbour, random_rows
 from dsmga.space import count_candidates
-from dsmga.space.listing import allowed_rows
+from dsmga.space.enumeration import allowed_rows
 
 _LISTED_UP_TO = 1 << 20
 _LEAST_PATIENCE, _PATIENCE_PER_CANDIDATE = 2_000, 20
@@ -57,7 +57,7 @@ class Sweep:
     def _neighbours(self, fruitless: int) -> list[Genes]:
         """Where few candidates are feasible, the untried ones are best found beside the tried."""
         context, archive, rng = self._context, self._context.archive, self._rng
-        if not fruitless or not archive.known:
+        if context.feasible is None or not fruitless or not archive.known:
             return []
         tried = archive.rows(rng.integers(len(archive), size=_NEIGHBOURS).tolist())
         return [np.array([neighbour(context, genes, rng) for genes in tried])]

@@ -161,6 +161,8 @@ class Course:
         assert restarts is not None
         if restarts.exhausted and not self.is_noisy:
             return "exhausted", message
+        if restarts.is_dry and not restarts.exhausted and not self._context.until_converged:
+            return "infeasible", message
         if restarts.stuck or restarts.exhausted:
             return "stuck", message
         # A search that finds nothing better has converged only if it had scores to compare.

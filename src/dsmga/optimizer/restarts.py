@@ -27,7 +27,7 @@ class Restarts:
         self._unseen = Sweep(context, rng)
         self.exhausted = False
         """Every feasible candidate has been tried."""
-        self._is_dry = False
+        self.is_dry = False
         """No further candidate is to be found, though in a large space some may be left."""
         self.stuck = False
         """The latest search came up with no new candidates."""
@@ -48,9 +48,8 @@ class Restarts:
             yield from self._score_unseen(quota * context.width, None)
             if self.exhausted:
                 return "Every feasible candidate was tried."
-            if self._is_dry:
-                self.stuck = True
-                return "Stuck: thousands of further draws found no feasible candidate that was not tried already."
+            if self.is_dry:
+                return "Stopped, because thousands of further draws found no feasible candidate that was not tried."
             self._best_search, self._record = self._leading_search(), context.archive.best_score
             self._search = self._start(context, self._rng)
 
@@ -84,7 +83,7 @@ class Restarts:
                 yield rows
                 if self._context.spent >= end or number == most_batches:
                     return
-            self._is_dry, self.exhausted = True, self._unseen.is_complete
+            self.is_dry, self.exhausted = True, self._unseen.is_complete
 
         yield from self._context.in_parallel(map(scored, batches()))
 

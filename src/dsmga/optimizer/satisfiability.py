@@ -8,7 +8,7 @@ from dsmga.messages import listing
 from dsmga.methods.base import Context
 from dsmga.methods.repair import meeting_constraints
 from dsmga.methods.sampling import drawn_rows
-from dsmga.space.listing import allowed_rows
+from dsmga.space.enumeration import allowed_rows
 from dsmga.space.rules import Constraints, Rule
 
 _EFFORT = 2_000

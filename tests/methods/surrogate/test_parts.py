@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from dsmga.methods.surrogate.labels import layout_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
@@ -9,7 +8,9 @@ from scipy.stats import norm
 from dsmga.archive import FAILED
 from dsmga.kernels import random_state
 from dsmga.methods.sampling import flipped
-from dsmga.methods.surrogate.proposal import jumps, log_expected_improvement, single_changes
+from dsmga.methods.surrogate.moves import jumps, single_changes
+from dsmga.methods.surrogate.places import layout_of
+from dsmga.methods.surrogate.proposal import log_expected_improvement
 from dsmga.methods.surrogate.warp import warped
 
 
