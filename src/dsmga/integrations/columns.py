@@ -46,7 +46,7 @@ def awkward_columns(X: Any) -> dict[str, Flags]:
         missing[X.indices[np.isnan(X.data)]], infinite[X.indices[np.isinf(X.data)]] = True, True
     else:
         for column in range(count):
-            values = _numbers(take(X, [column]))
+            values = as_numbers(take(X, [column]))
             if values is None:
                 other[column] = True
             else:
@@ -59,22 +59,22 @@ def lookalikes(X: Any, kept: frozenset[int]) -> list[tuple[int, int]]:
     if len(X.shape) > 2:
         return []
     sample = _safe_indexing(X, np.arange(0, X.shape[0], 1 + X.shape[0] * X.shape[1] // _MOST_CELLS))
-    values = _numbers(sample.toarray() if issparse(sample) else sample)
+    values = as_numbers(sample.toarray() if issparse(sample) else sample)
     if values is None:
         values = np.zeros(sample.shape)
         for column in range(X.shape[1]):
-            if (numbers := _numbers(take(sample, [column]))) is not None:
+            if (numbers := as_numbers(take(sample, [column]))) is not None:
                 values[:, [column]] = numbers
     columns = np.ma.masked_invalid(values)
     columns = ((columns - columns.mean(axis=0)) / columns.std(axis=0)).filled(0.0)
-    own = sorted(kept)
+    own = sorted(kept)[: max(1, _MOST_CELLS // X.shape[1])]
     alike = np.abs(columns[:, own].T @ columns) / len(columns)
-    alike[:, own] = 0
+    alike[:, sorted(kept)] = 0
     cells = np.argwhere(alike >= _ALIKE_FROM)[np.argsort(-alike[alike >= _ALIKE_FROM], kind="stable")]
     return [(own[row], column) for row, column in cells.tolist()]
 
 
-def _numbers(X: Any) -> Floats | None:
+def as_numbers(X: Any) -> Floats | None:
     try:
         return X.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else np.asarray(X).astype(float)
     except (TypeError, ValueError):

@@ -10,11 +10,11 @@ import numpy as np
 from dsmga.arrays import Floats
 from dsmga.linkage.pairs import Change, Square, interaction_of
 from dsmga.messages import counted, listing
+from dsmga.methods.subsets.scores import Subset, standard_error
 from dsmga.optimizer.explanation.claims import with_interactions
 from dsmga.rounding import Rounding
 from dsmga.structure import Effect, Evidence, Explanation, Interaction, Structure
 
-Subset = frozenset[int]
 Pairs = list[tuple[str, str]]
 
 
@@ -35,17 +35,20 @@ def describe_subset(
     judged = {pair: _judge(*pair, kept, near, rounding) for pair in tested}
     interactions = sorted(filter(None, (one.interaction for one in judged.values())), key=lambda pair: -abs(pair.size))
     moved = {one: gain for one, gain in gains.items() if rounding.differ(centre.mean(), near[(one,)].mean())}
-    effects = [Effect(one, int(one not in kept), float(gain.mean()), _error(gain)) for one, gain in moved.items()]
+    effects = [
+        Effect(one, int(one not in kept), float(gain.mean()), standard_error(gain)) for one, gain in moved.items()
+    ]
     found = Explanation(
         solution=tuple(int(index in kept) for index in range(len(names))),
         score=float(centre.mean()),
-        error=_error(centre),
+        error=standard_error(centre),
         effects=tuple(sorted(effects, key=lambda effect: -abs(effect.size))),
         interactions=tuple(interactions),
         independent=tuple(sorted(pair for pair in judged if judged[pair].interaction is None)),
         untested=tuple(sorted(set(range(len(names))) - gains.keys() - set(required))),
         # Folds may agree on the kept subset, as on a perfect score, and still scatter on its neighbours.
-        noise=math.sqrt(len(centre)) * (_error(centre) or float(np.mean(list(map(_error, near.values()))))),
+        noise=math.sqrt(len(centre))
+        * (standard_error(centre) or float(np.mean(list(map(standard_error, near.values()))))),
         inert=tuple(sorted(gains.keys() - moved.keys())),
         required=tuple(required),
     )
@@ -109,21 +112,17 @@ class _FoldRule:
 
     def __init__(self, square: Square[Floats], rounding: Rounding) -> None:
         # A few folds can agree on a difference by chance, so its error never counts as less than a score's.
-        self._floor = max(*map(_error, square), rounding.tolerance(float(np.abs(square).max())))
+        self._floor = max(*map(standard_error, square), rounding.tolerance(float(np.abs(square).max())))
         self._threshold = 3 + 2 / max(1, len(square.centre) - 1)  # In standard errors, which few folds measure poorly.
 
     def mean(self, reading: Floats) -> float:
         return float(reading.mean())
 
     def error(self, square: Square[Floats]) -> float:
-        return _error(square.centre - square.first - square.second + square.both)
+        return standard_error(square.centre - square.first - square.second + square.both)
 
     def margin(self, square: Square[Floats], error: float) -> float:
         return self._threshold * max(error, self._floor)
 
     def differ(self, one: Floats, other: Floats) -> bool:
-        return abs(self.mean(one - other)) > self._threshold * max(_error(one - other), self._floor)
-
-
-def _error(differences: Floats) -> float:
-    return float(differences.std(ddof=1)) / math.sqrt(len(differences)) if len(differences) > 1 else 0.0
+        return abs(self.mean(one - other)) > self._threshold * max(standard_error(one - other), self._floor)

@@ -1,5 +1,7 @@
 """Cross-validate an estimator on subsets of the features, always on the same folds."""
 
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from traceback import clear_frames
 from typing import Any
 
@@ -11,10 +13,11 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv, cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.parallel import Parallel, delayed
 
 from dsmga.arrays import Floats
 from dsmga.integrations.columns import awkward_columns, take
-from dsmga.integrations.feature_structure import Subset
+from dsmga.methods.subsets.scores import Subset
 
 
 def router(selector: Any, *, splitter: bool = True) -> MetadataRouter:
@@ -31,7 +34,7 @@ def router(selector: Any, *, splitter: bool = True) -> MetadataRouter:
 
 
 class FoldScores:
-    """Scores subsets, and keeps the latest score of every fold. A subset on which the estimator fails gets NaN."""
+    """Scores subsets, each once, and keeps the score of every fold. A subset on which the estimator fails gets NaN."""
 
     def __init__(self, selector: Any, X: Any, y: Any, metadata: dict[str, Any]) -> None:
         self._estimator, self._scoring, self._X, self._y = selector.estimator, selector.scoring, X, y
@@ -41,53 +44,68 @@ class FoldScores:
             routed = process_routing(selector, "fit", **metadata)
             for_splitter = routed.splitter.split
             self._params = _consumed(router(selector, splitter=False), metadata)
+            self.weights = routed.estimator.fit.get("sample_weight")
             self._blind_params = self._route_to_blind(routed, scorer, metadata)
         else:
             self._params = dict(metadata)
             for_splitter = {"groups": self._params.pop("groups", None)}
+            self.weights = next((metadata[key] for key in metadata if key.split("__")[-1] == "sample_weight"), None)
             self._blind_params = {key: value for key, value in metadata.items() if key == "sample_weight"}
         folds = list(check_cv(selector.cv, y, classifier=is_classifier(self._estimator)).split(X, y, **for_splitter))
         if not folds:
             raise ValueError("`cv` gave no splits. A generator serves one fit only: pass a list of the splits.")
-        self._options = {"cv": folds, "scoring": self._scoring, "n_jobs": selector.n_jobs, "error_score": "raise"}
+        self.folds, self._n_jobs = folds, selector.n_jobs
         self._errors: dict[Subset, Exception] = {}
+        self._accepted: set[int] = set()
+        self._known: dict[tuple[Subset, ...], Floats] = {}
         self.table: dict[Subset, Floats] = {}
         self.count = 0
 
-    def mean(self, subset: Subset) -> float:
-        # The empty subset is the baseline of the explanation. It is scored by a model that ignores its one column.
-        self.count += bool(subset)
-        self.table[subset] = np.array([np.nan])
-        estimator, params = (self._estimator, self._params) if subset else (self._blind, self._blind_params)
-        if estimator is not None:
-            X = take(self._X, sorted(subset) or [0])
-            try:
-                self.table[subset] = cross_val_score(estimator, X, self._y, params=params, **self._options)
-            except Exception as error:
-                self._errors[subset] = error
-                clear_frames(error.__traceback__)  # They hold copies of the data.
-        return float(self.table[subset].mean())
+    def of(self, subset: Subset) -> Floats:
+        return self.by_fold([subset] * len(self.folds))
 
-    def best(self) -> Subset:
-        """Return the best subset that is not empty, or raise the estimator's own error if none has a score."""
-        if not (scored := self._scored()):
+    def by_fold(self, subsets: Sequence[Subset]) -> Floats:
+        if (key := tuple(subsets)) not in self._known:
+            self.count += bool(key[0])
+            self._known[key] = self._cross_validate(key)
+            if len(set(key)) == 1:
+                self.table[key[0]] = self._known[key]
+            if np.isfinite(self._known[key]).all():
+                self._accepted.update(*set(key))
+        return self._known[key]
+
+    def scored(self, within: Subset) -> list[Subset]:
+        """Return the subsets of these columns that have a score, or raise the estimator's own error if none has."""
+        found = [each for each, folds in self.table.items() if each and each <= within and np.isfinite(folds).all()]
+        if not found:
             errors = (error for subset, error in self._errors.items() if subset)
             raise next(errors, ValueError("Every subset scored NaN. Check that `scoring` suits these folds."))
-        return max(scored, key=lambda subset: (self.table[subset].mean(), -len(subset)))
+        return found
 
     def check_refusals(self, names: tuple[str, ...]) -> None:
         """Raise the estimator's error if it takes no NaN, say. Features would be dropped for that, not for merit."""
         failed = [subset for subset in self._errors if subset]
-        accepted = frozenset().union(*self._scored())
         for kind, marks in awkward_columns(self._X).items() if failed else ():
             awkward = frozenset(np.flatnonzero(marks).tolist())
-            if not awkward & accepted and (subset := next((each for each in failed if each & awkward), None)):
+            if not awkward & self._accepted and (subset := next((each for each in failed if each & awkward), None)):
                 name = names[min(subset & awkward)]
                 self._errors[subset].add_note(f"The estimator failed on every subset with {kind}, as in {name!r}.")
                 raise self._errors[subset]
 
-    def _scored(self) -> list[Subset]:
-        return [subset for subset, folds in self.table.items() if subset and np.isfinite(folds).all()]
+    def _cross_validate(self, subsets: Sequence[Subset]) -> Floats:
+        # The empty subset is the baseline of the explanation. It is scored by a model that ignores its one column.
+        estimator, params = (self._estimator, self._params) if subsets[0] else (self._blind, self._blind_params)
+        if estimator is not None:
+            columns = lru_cache(1)(lambda subset: take(self._X, sorted(subset) or [0]))
+            score = partial(delayed(cross_val_score), scoring=self._scoring, params=params, error_score="raise")
+            pairs = zip(subsets, self.folds, strict=True)
+            try:
+                calls = (score(estimator, columns(subset), self._y, cv=[fold]) for subset, fold in pairs)
+                return np.concatenate(Parallel(self._n_jobs)(calls), dtype=float)
+            except Exception as error:
+                self._errors[frozenset().union(*subsets)] = error
+                clear_frames(error.__traceback__)  # They hold copies of the data.
+        return np.full(len(subsets), np.nan)
 
     def _route_to_blind(self, routed: Any, scorer: Any, metadata: dict[str, Any]) -> dict[str, Any]:
         """Weigh the baseline as the estimator is weighed, or else their scores could not be compared."""

@@ -8,12 +8,10 @@ import numpy as np
 from dsmga.arrays import Flags
 from dsmga.integrations.feature_structure import describe_subset
 from dsmga.messages import require
-from dsmga.optimizer import Optimizer
-from dsmga.result import Result
 
 require("sklearn", "sklearn")
 
-from sklearn.base import BaseEstimator, MetaEstimatorMixin  # noqa: E402
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier  # noqa: E402
 from sklearn.feature_selection import SelectorMixin  # noqa: E402
 from sklearn.utils import Tags, check_array, check_random_state, get_tags  # noqa: E402
 from sklearn.utils._param_validation import HasMethods, Interval  # noqa: E402
@@ -21,14 +19,17 @@ from sklearn.utils._set_output import _get_output_config  # noqa: E402
 from sklearn.utils.metadata_routing import MetadataRouter  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
-from dsmga.integrations.columns import is_frame, is_numeric, lookalikes, take, with_columns  # noqa: E402
+from dsmga.integrations.columns import is_frame, is_numeric, take, with_columns  # noqa: E402
+from dsmga.integrations.encoding import encoded  # noqa: E402
 from dsmga.integrations.fold_scores import FoldScores, router  # noqa: E402
+from dsmga.integrations.selection import select  # noqa: E402
 
 
 class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Select the features with the best cross-validated score, and say how they depend on each other.
 
-    Of subsets that score alike, it keeps the smallest. It never fits the estimator on no features.
+    It starts from rankings that cost no fit, so it also suits thousands of columns. Of subsets that score alike, it
+    keeps the smaller. It never fits the estimator on no features.
 
     Parameters
     ----------
@@ -54,8 +55,8 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
     redundant_, complementary_
         The pairs of feature names that do less together than apart, and those that do more.
     search_score_
-        The score that the search reached. The best of many tries is optimistic: to estimate the test error,
-        cross-validate the whole pipeline.
+        The cross-validated score of the kept features. They were chosen on the same rows, so it is optimistic: to
+        estimate the test error, cross-validate the whole pipeline.
     n_evaluations_
         How many subsets were scored.
 
@@ -107,21 +108,13 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
         X = self._checked(X, y=None if y is None else "no_validation")
         scores = FoldScores(self, X, y, params if groups is None else {**params, "groups": groups})
         names = tuple(getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])]))
-        count, most = X.shape[1], self.max_features or X.shape[1]
-        # The search only drops features from its winner, so some evaluations are kept for swapping others in.
-        result = self._search(
-            scores, count, most, self.max_evaluations - 2 * min(self.max_evaluations // 16, count - 1)
-        )
+        count, rng = X.shape[1], np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        table = encoded(X, y, scores.weights, classes=is_classifier(self.estimator))
+        kept = select(X, table, scores, min(count, self.max_features or count), self.max_evaluations, rng)
         scores.check_refusals(names)
-        kept = frozenset(np.flatnonzero(result.x).tolist() if result.x is not None else ()) or scores.best()
-        for own, other in lookalikes(X, kept):
-            wanted = {kept - {own}, kept - {own} | {other}, kept | {other}} - scores.table.keys()
-            if scores.count + len(wanted) <= self.max_evaluations and len(kept) < most:
-                for subset in sorted(wanted, key=len):
-                    scores.mean(subset)
         self.structure_, self.redundant_, self.complementary_ = describe_subset(names, kept, scores.table)
         self.support_ = np.isin(np.arange(count), list(kept))
-        self.search_score_ = result.fun if result.fun_error else float(scores.table[kept].mean())
+        self.search_score_ = float(scores.table[kept].mean())
         self.n_evaluations_ = scores.count
         return self
 
@@ -146,21 +139,6 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
         if _surely_needs_finite_numbers(self.estimator) and (not is_frame(X) or is_numeric(X)):
             check_array(X, accept_sparse=True, dtype=None, allow_nd=True, input_name="X", estimator=self.estimator)
         return X
-
-    def _search(self, scores: FoldScores, count: int, most: int, evaluations: int) -> Result:
-        optimizer = Optimizer(
-            count,
-            x0=np.zeros(count, np.int64),
-            max_evaluations=evaluations + 1,  # The baseline costs no fit of the estimator.
-            feasible=None if most >= count else lambda mask: bool(mask.sum() <= most),
-            rng=check_random_state(self.random_state).randint(2**31 - 1),
-        )
-        if most >= count:  # The full set holds every pair that only helps together, and is the score to beat.
-            optimizer.tell(np.ones(count, np.int64), scores.mean(frozenset(range(count))))
-        while not optimizer.done:
-            masks = np.asarray(optimizer.ask())
-            optimizer.tell(masks, [scores.mean(frozenset(np.flatnonzero(mask).tolist())) for mask in masks])
-        return optimizer.result
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
