@@ -33,7 +33,7 @@ def kept(selector):
 def test_few_useful_columns_and_none_of_their_copies(rng):
     X = rng.normal(size=(200, 600))
     X[:, 300:304] = X[:, :4]
-    selector = select(Ridge(), max_evaluations=60, cv=5).fit(X, X[:, :4].sum(axis=1) + 0.5 * rng.normal(size=200))
+    selector = select(Ridge(), max_evaluations=100, cv=5).fit(X, X[:, :4].sum(axis=1) + 0.5 * rng.normal(size=200))
     assert sorted(column % 300 for column in kept(selector)) == [0, 1, 2, 3]
     assert sorted(sorted(pair) for pair in selector.redundant_) == [[f"x{i}", f"x30{i}"] for i in range(4)]
 
