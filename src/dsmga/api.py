@@ -20,13 +20,16 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
     f
         The objective. It gets a copy of one candidate: an int64 array for bits, a dict for named choices.
         A choice that can change, such as a list or an estimator, is copied too.
-        It returns a number, or NaN or None if the candidate failed.
+        It returns a number or a dict of metrics, or NaN or None if the candidate failed.
     space
         A number of bits, or a dict from each variable's name to the list of its choices, or to an `Int`, a `Real` or a
         `Choice`. An IOHexperimenter problem needs none.
 
     Other Parameters
     ----------------
+    score : str, list of str or dict, optional
+        Where `f` returns a dict, the metric to optimise. With two or three, the result has their Pareto `front`.
+        A dict such as {"size": "minimize", "accuracy": "maximize"} gives each its own direction.
     method : str or Method, default "auto"
         "auto", "pyramid", "dsmga++", "dsmga", "offline-density" or "offline-mdl", or a configured object such as
         `dsmga.methods.DSMGAPlusPlus(population=500)`.
@@ -41,6 +44,7 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
         The seed. It and `batch_size` decide the run; `workers` and their timing never do, unless `asynchronous`.
     vectorized : bool, default False
         Whether `f` takes many candidates, as the rows of an array or a list of dicts, and returns a score for each.
+        Metrics come as a list of dicts, or as a dict or DataFrame of columns.
     workers : int, executor, Dask client or map, default 1
         A number of processes (-1 for every core), or where else to call `f`.
     batch_size : int, optional
@@ -58,6 +62,7 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
         What is already known of the interactions.
     constraints : list of str, optional
         Expressions such as "lc + lp <= 4". A candidate that breaks one is never scored, and costs nothing.
+        One that names a metric, such as "ms <= 50", is a limit: a candidate that breaks it is never the answer.
     feasible : callable, optional
         A cheap test of one candidate, for what `constraints` cannot say. What it rejects costs nothing either.
     journal : path, optional
@@ -77,7 +82,7 @@ def maximize(f: Objective, space: SpaceLike | None = None, **options: Unpack[Sea
     Returns
     -------
     Result
-        The best candidate `x`, its score `fun`, the number of evaluations `nfev`, and the `structure`.
+        The best candidate `x`, its score `fun`, the number of evaluations `nfev`, all `trials`, and the `structure`.
 
     Notes
     -----

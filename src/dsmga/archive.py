@@ -171,8 +171,13 @@ class Archive:
         return record
 
 
+Metrics = dict[str, Any]
+"""What an objective returned by name, as values that JSON can hold."""
+
+
 class Outcome(NamedTuple):
     """A score with the user's sign. NaN is a failure, which `cause` may describe."""
 
     score: float
     cause: str | None = None
+    metrics: Metrics | None = None

@@ -7,6 +7,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 from dsmga import Result, Structure
+from dsmga.archive import Outcome
+from dsmga.packing import Packing
+from dsmga.records.scoring import Scoring
+from dsmga.records.trials import Trials
+from dsmga.space import Space
 from dsmga.structure import Compression, Effect, Evidence, Explanation, Interaction, Link, Term
 
 HOSTILE = (
@@ -196,7 +201,14 @@ def run(structure, count=300, **fields):
         "history": history,
         "failures": dict.fromkeys(np.flatnonzero(np.isnan(history)).tolist(), "The command exited with status 1."),
     }
-    return Result(**defaults | fields, _structure=structure)
+    fields = defaults | fields
+    choices = structure.choices and dict(zip(structure.names, structure.choices, strict=True))
+    space = Space(choices or len(structure.names))
+    rows = rng.integers(space.sizes, size=(len(fields["history"]), len(space))).astype(np.uint8)
+    rows[-1:] = genes
+    outcomes = [Outcome(score, fields["failures"].get(at)) for at, score in enumerate(fields["history"])]
+    trials = Trials.of(Scoring(space, fields["direction"]), list(map(Packing(space.sizes).pack, rows)), outcomes)
+    return Result(**fields, trials=trials, genes=np.array(genes, np.uint8), _structure=structure)
 
 
 def hostile():

@@ -8,17 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from dsmga.archive import Outcome
 from dsmga.arrays import Genes
 from dsmga.evaluation.command.objective import Command
 from dsmga.evaluation.options import Objective, optimizer_settings, scorer_for
 from dsmga.evaluation.progress import Progress, has_audience
 from dsmga.evaluation.workers.scorers import Scorer
-from dsmga.evaluation.workers.supply import Listener, Supply, outcomes_of
+from dsmga.evaluation.workers.supply import Listener, Supply, outcomes_in
 from dsmga.evaluation.workers.task import Task, describe
 from dsmga.journal.contents import Contents, Journal
 from dsmga.journal.database import open_to_write
 from dsmga.optimizer import endings
+from dsmga.optimizer.answers import outcome_of
 from dsmga.optimizer.checks import checked_score
 from dsmga.optimizer.recorder import Recorder
 from dsmga.optimizer.resuming import resumption
@@ -26,8 +29,11 @@ from dsmga.optimizer.resuming.stored import result_under, with_findings
 from dsmga.optimizer.run import Run
 from dsmga.optimizer.scheduler import Request
 from dsmga.optimizer.window import Window
+from dsmga.records.scoring import Scoring
 from dsmga.result import Direction, Result
 from dsmga.space import Space
+
+_PLAIN_NUMBERS = float, int, np.number
 
 
 def run(objective: Objective, space: Space, direction: Direction, options: Mapping[str, Any]) -> Result:
@@ -45,7 +51,8 @@ def run(objective: Objective, space: Space, direction: Direction, options: Mappi
 
 def _with_journal(path: Path, scorer: Scorer, space: Space, direction: Direction, options: Mapping[str, Any]) -> Result:
     command = scorer.task.objective if isinstance(scorer.task.objective, Command) else None
-    rescore, feasible = partial(_rescore, scorer, space), space.with_constraints(options.get("feasible"))
+    scoring = Scoring(space, direction, options.get("score"))
+    rescore, feasible = partial(_rescore, scorer, scoring), space.with_constraints(options.get("feasible"))
     objective = resumption.Objective(
         rescore, command.identity if command else None, scorer.workers, scorer.task.vectorized
     )
@@ -70,11 +77,11 @@ def _with_journal(path: Path, scorer: Scorer, space: Space, direction: Direction
             return result
 
 
-def _rescore(scorer: Scorer, space: Space, genes: Genes) -> tuple[Outcome, float]:
-    report = scorer.call(space.decode_rows(genes[None]))
+def _rescore(scorer: Scorer, scoring: Scoring, genes: Genes) -> tuple[Outcome, float]:
+    report = scorer.call(scoring.space.decode_rows(genes[None]))
     if report.raised:
         raise report.raised.error
-    return outcomes_of(report.replies[0], scorer.task.vectorized)[0], report.seconds
+    return outcomes_in(report.replies[0], scorer.task.vectorized, scoring)[0], report.seconds
 
 
 def _unit_keeper(command: Command, journal: Journal) -> Listener:
@@ -142,6 +149,7 @@ def _score_in_turn(window: Window, task: Task, listeners: list[Listener], snapsh
     """What `Supply` and `Scorer` do with one worker in this thread, at a fraction of their cost."""
     started, objective = window.run, task.objective
     decode, archive, records = started.space.decode, started.archive, started.archive.records
+    scoring, takes_numbers = started.scoring, not started.scoring.names
     latest: tuple[int, Genes, Any] | None = None
 
     def score(genes: Genes) -> float | Outcome:
@@ -155,15 +163,18 @@ def _score_in_turn(window: Window, task: Task, listeners: list[Listener], snapsh
         except task.catch as error:
             value = Outcome(math.nan, describe(error))
         latest = len(records), genes, value
-        if listeners or type(value) is Outcome:
-            return announced(*latest)
-        return value if type(value) is float else checked_score(value)
+        if takes_numbers and not listeners and isinstance(value, _PLAIN_NUMBERS):
+            return value if type(value) is float else checked_score(value)
+        return announced(*latest)
+
+    def as_outcome(value: Any) -> Outcome:
+        return value if type(value) is Outcome else outcome_of(value, scoring)
 
     def announced(position: int, genes: Genes, value: Any) -> float | Outcome:
-        outcome = value if type(value) is Outcome else Outcome(checked_score(value))
+        outcome = as_outcome(value)
         for listener in listeners:
             listener(position, genes, outcome)
-        return outcome if outcome.cause else outcome.score
+        return outcome if outcome.cause or outcome.metrics else outcome.score
 
     def record(request: Request, value: float | Outcome) -> None:
         started.record(request, *(value if isinstance(value, Outcome) else Outcome(value)))
@@ -180,7 +191,7 @@ def _score_in_turn(window: Window, task: Task, listeners: list[Listener], snapsh
             with suppress(OSError):
                 announced(*latest)
             _, genes, value = latest
-            record(Request(archive.key(genes), genes), value if type(value) is Outcome else checked_score(value))
+            record(Request(archive.key(genes), genes), as_outcome(value))
         raise
 
 

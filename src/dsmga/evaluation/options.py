@@ -16,6 +16,7 @@ from dsmga.evaluation.workers.task import Task
 from dsmga.messages import unknown
 from dsmga.methods import Method
 from dsmga.optimizer.checks import check_journal, checked_count, checked_flag, checked_number
+from dsmga.records.scoring import Score
 from dsmga.result import Result
 
 Objective = Callable[[Any], Any]
@@ -24,6 +25,7 @@ Objective = Callable[[Any], Any]
 class Options(TypedDict, total=False):
     """The keywords that every entry point takes. `maximize` describes them."""
 
+    score: Score | None
     max_evaluations: int | None
     max_seconds: float | None
     rng: int | np.random.Generator | None

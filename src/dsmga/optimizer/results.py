@@ -1,16 +1,17 @@
 """Build a `Result`, for a run that is going and for a stored one alike."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
-from dsmga.arrays import Genes, Scores
+from dsmga.arrays import Genes
 from dsmga.optimizer.endings import Ending
-from dsmga.result import Direction, Result
-from dsmga.space import Space
+from dsmga.records.scoring import SIGNS
+from dsmga.records.trials import Trials
+from dsmga.result import Result
 from dsmga.structure import Gain, Structure
 
-SIGNS = {"maximize": 1.0, "minimize": -1.0}
+__all__ = ["SIGNS", "Answer", "best_by_metrics", "build_result"]
 
 
 class Answer(NamedTuple):
@@ -22,28 +23,30 @@ class Answer(NamedTuple):
     gain: Gain | None = None
 
 
+def best_by_metrics(trials: Trials) -> Answer | None:
+    """Return the head of the front: within the limits, the best in the first score. It has the user's sign."""
+    if not (front := trials.standings.front()):
+        return None
+    return Answer(trials.candidates.rows(front[0].indices[:1])[0], float(front[0].metrics[trials.scoring.names[0]]))
+
+
 def build_result(
-    space: Space,
-    direction: Direction,
-    answer: Answer | None,
-    ending: Ending,
-    success: bool,
-    history: Scores,
-    failures: Mapping[int, str],
-    structure: Structure | Callable[[], Structure],
+    trials: Trials, answer: Answer | None, ending: Ending, success: bool, structure: Structure | Callable[[], Structure]
 ) -> Result:
     """All scores have the user's sign."""
     return Result(
-        x=None if answer is None else space.decode(answer.genes),
+        x=None if answer is None else trials.scoring.space.decode(answer.genes),
         fun=math.nan if answer is None else answer.score + 0.0,  # Adding zero turns -0.0 into 0.0.
         fun_error=0.0 if answer is None else answer.error,
-        nfev=len(history),
+        nfev=len(trials),
         success=success,
         stop=ending[0],
         message=ending[1],
-        direction=direction,
-        history=history,
-        failures=failures,
+        direction=trials.scoring.direction,
+        history=trials.scores,
+        failures=trials.failures,
+        trials=trials,
         gain=answer and answer.gain,
+        genes=None if answer is None else answer.genes,
         _structure=structure,
     )

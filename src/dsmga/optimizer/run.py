@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from dsmga.archive import FAILED, Archive, Outcome
+from dsmga.archive import FAILED, Archive, Metrics, Outcome
 from dsmga.arrays import Genes
-from dsmga.messages import unknown
 from dsmga.methods import resolve
 from dsmga.methods.base import Context, Method, Workload
 from dsmga.optimizer import endings
+from dsmga.optimizer.answers import misfit
 from dsmga.optimizer.checks import LargeScore, checked_count, checked_flag, checked_seed
 from dsmga.optimizer.course import Course, Goals
 from dsmga.optimizer.endings import Ending
@@ -23,12 +23,12 @@ from dsmga.optimizer.limits import BudgetEstimate, Limits
 from dsmga.optimizer.noise.detection import NoiseDetector
 from dsmga.optimizer.noise.racing import near_miss
 from dsmga.optimizer.outages import OutageDetector
-from dsmga.optimizer.results import SIGNS, Answer, build_result
+from dsmga.optimizer.results import Answer, build_result
 from dsmga.optimizer.scheduler import Request, Scheduler
 from dsmga.optimizer.stopping import StopRule
+from dsmga.records.scoring import Score, Scoring
 from dsmga.result import Direction, Result, Stop
 from dsmga.space import Space, count_candidates
-from dsmga.space.rules import unknown_name
 from dsmga.structure import Structure
 from dsmga.structure.matching import align
 
@@ -43,6 +43,7 @@ class Run:
         space: Space,
         direction: Direction,
         *,
+        score: Score | None = None,
         method: str | Method = "auto",
         max_evaluations: int | None = None,
         max_seconds: float | None = None,
@@ -56,14 +57,10 @@ class Run:
         explain: bool = True,
         discovery: bool = False,
     ) -> None:
-        if direction not in SIGNS:
-            raise ValueError(unknown("direction", direction, SIGNS))
-        self.space, self.direction, self.sign = space, direction, SIGNS[direction]
+        self.scoring = Scoring(space, direction, score)
+        self.space, self.direction, self.sign = space, self.scoring.direction, self.scoring.signs[0]
         self.method, self.batch_size = resolve(method), checked_count("batch_size", batch_size)
         self.limits = Limits(max_evaluations, max_seconds, target, self.sign)
-        if space.metric_limits:
-            stranger = next(name for name in space.metric_limits[0].names if name not in space.names)
-            raise unknown_name(space.metric_limits[0], stranger, space.names)
         active = space.active if space.conditions.rules else None
         self.archive, self.workload = Archive(space.sizes, active), Workload(self.batch_size)
         self.feasibility = Feasibility(feasible, space, self.archive)
@@ -89,6 +86,7 @@ class Run:
             **{"method": self.method, "max_evaluations": max_evaluations, "max_seconds": max_seconds, "target": target},
             **{"rng": checked_seed(rng), "batch_size": batch_size, "structure": self.context.structure},
             **{"feasible": feasible, "noisy": noisy, "explain": explain, "discovery": discovery},
+            "score": self.scoring.directions or None,
             "x0": None if self.context.x0 is None else space.decode(self.context.x0),
         }
         """The keywords that start the same run again."""
@@ -107,10 +105,12 @@ class Run:
         self._course = Course(self.context, self._rng, self._goals, self.budget, self._detector)
         self._scheduler: Scheduler | None = None
         self._score_at_once: Callable[[bytes, Genes], float | None] | None = None
-        self.history = History(self.archive, self.sign)
+        self.history = History(self.archive, self.scoring)
         self._outages = OutageDetector(self.archive, self.workload, self.limits.failures)
         self.stop_rule = StopRule(self.context, self.limits, self._outages, self._detector, self.feasibility, discovery)
         self.large_scores: dict[float, Any] = {}
+        self.names_are_checked = False
+        """Whether an answer has shown if the scores and the limits name real metrics."""
 
     @property
     def ending(self) -> Ending | None:
@@ -168,17 +168,26 @@ class Run:
                 self._scheduler = None
                 raise
 
-    def record(self, request: Request, score: float, cause: str | None = None) -> None:
-        """Count one evaluation. `score` has the user's sign; NaN is a failure, which `cause` describes."""
+    def record(self, request: Request, score: float, cause: str | None = None, metrics: Metrics | None = None) -> None:
+        """Count one evaluation. `score` has the user's sign; NaN is a failure, which `cause` describes.
+
+        If the first answer lacks a name that the scores or limits need, this raises an error after counting it.
+        """
         key, gain, archive = request.key, self.sign * score, self.archive
         if type(score) is LargeScore and gain >= archive.best_score:
             score.check_against(self.large_scores)
+        complaint = None if self.names_are_checked else misfit(Outcome(score, cause, metrics), self.scoring)
+        self.names_are_checked |= complaint is not None or gain > FAILED
+        if metrics is not None:
+            self.history.keep_metrics(metrics)
         if not gain > FAILED:
             gain = FAILED
             cause = self.history.failures[len(archive)] = cause or f"The objective returned {score}."
             self._outages.hear(key, cause)
         elif self._outages.failed:
             self._outages.hear(key, None)
+        if gain > FAILED and metrics is not None and self.scoring.broken(request.genes, metrics):
+            gain = FAILED
         archive.add(key, request.genes, gain)
         if self._land(key) and self.limits.seconds is not None:
             self.budget.answered(key)
@@ -189,6 +198,8 @@ class Run:
             self._judge()
             if self._course.is_noisy and self.ending and self.ending[0] == "budget" and not has_restarted:
                 self._scheduler.prepare(background=False)  # The last block of scores counts too.
+        if complaint is not None:
+            raise ValueError(complaint)
 
     def record_infeasible(self, request: Request) -> None:
         """Count an evaluation of a candidate that `feasible` rejects. It is neither a score nor a sign of an outage."""
@@ -254,15 +265,11 @@ class Run:
             message += " The best score was not repeated."
         if answer is None and stop not in ("running", "failures", "infeasible"):
             message += " Every evaluation failed." if self._outages.failed else " Nothing was scored."
-        scores, failures = self.history.scores(), self.history.failures
         return build_result(
-            self.space,
-            self.direction,
+            self.history.trials(final=not running),
             answer and answer._replace(score=self.sign * answer.score),
             (stop, message),
             answer is not None and (met or (regular and target is None)),
-            scores if running else scores.copy(),
-            failures if running else dict(failures),
             (lazy_structure or self.structure) if running else self.structure(),
         )
 

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from dsmga.arrays import Scores
+from dsmga.arrays import Genes, Scores
 from dsmga.messages import counted
 from dsmga.records.digits import with_error
 from dsmga.records.explanation import Gain
+from dsmga.records.scoring import Direction
+from dsmga.records.trials import Trial, Trials
 
-Direction = Literal["maximize", "minimize"]
+__all__ = ["Direction", "ResultRecord", "Stop"]
+
 Stop = Literal[
     "running",
     "target",
@@ -39,7 +42,18 @@ class ResultRecord:
     direction: Direction
     history: Scores = field(repr=False)
     failures: Mapping[int, str] = field(repr=False)
+    trials: Trials = field(repr=False, kw_only=True)
     gain: Gain | None = field(default=None, kw_only=True)
+    genes: Genes | None = field(default=None, repr=False, kw_only=True)
+    """`x`, as the index of each variable's value."""
+
+    @property
+    def front(self) -> list[Trial]:
+        """The trials within the limits that no other beats in all named scores, the best in the first score first.
+
+        A candidate is listed once, with the medians of its repeats.
+        """
+        return list(map(self.trials.summed_up, self.trials.standings.front())) if self.trials.scoring.names else []
 
     @property
     def verdict(self) -> str:

@@ -10,8 +10,9 @@ import numpy as np
 from dsmga.archive import Outcome
 from dsmga.arrays import Genes
 from dsmga.evaluation.workers.task import Reply, Report
-from dsmga.optimizer.checks import checked_score, checked_scores
+from dsmga.optimizer.answers import outcome_of, outcomes_of
 from dsmga.optimizer.window import Window
+from dsmga.records.scoring import Scoring
 from dsmga.space import Candidates
 
 Listener = Callable[[int, Genes, Outcome], None]
@@ -56,7 +57,7 @@ class Supply:
                 self._suspects.extend(part)  # Only a call on its own shows which one is to blame.
                 continue
             try:
-                outcomes = zip(part, outcomes_of(reply, self._vectorized), strict=True)
+                outcomes = zip(part, outcomes_in(reply, self._vectorized, window.run.scoring), strict=True)
             except (TypeError, ValueError) as error:  # It is no score, but the rest of the chunk is worth keeping.
                 errors.append(error)
                 continue
@@ -72,9 +73,7 @@ class Supply:
             raise report.raised.error
 
 
-def outcomes_of(reply: Reply, vectorized: bool) -> list[Outcome]:
+def outcomes_in(reply: Reply, vectorized: bool, scoring: Scoring) -> list[Outcome]:
     if reply.cause is not None:
         return [Outcome(math.nan, reply.cause)]
-    if vectorized:
-        return [Outcome(score) for score in checked_scores(reply.value, reply.candidates)]
-    return [Outcome(checked_score(reply.value))]
+    return outcomes_of(reply.value, reply.candidates, scoring) if vectorized else [outcome_of(reply.value, scoring)]

@@ -66,7 +66,7 @@ class Recheck:
         return None
 
     def _score(self, packed: bytes) -> bool:
-        score, cause = self._rescore(packed)
+        score, cause, _ = self._rescore(packed)
         self._calls += 1
         if not self._sign * score > -math.inf:
             self._cause = cause or f"It returned {score}."

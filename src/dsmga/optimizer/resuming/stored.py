@@ -14,6 +14,8 @@ from dsmga.journal.identity import restore_space
 from dsmga.journal.samples import pooled_deviation, samples_of
 from dsmga.optimizer.endings import Ending
 from dsmga.optimizer.results import SIGNS, Answer, build_result
+from dsmga.records.scoring import Scoring
+from dsmga.records.trials import Trials
 from dsmga.result import Result
 from dsmga.space import Space
 from dsmga.structure import Gain, Structure
@@ -68,13 +70,11 @@ def findings_for(genes: Genes | None, contents: Contents, space: Space, feasible
 
 
 def _result(contents: Contents, space: Space, answer: Answer | None, feasible: Feasible) -> Result:
-    history = np.array([entry.outcome.score for entry in contents.entries], np.float64)
-    failed = np.flatnonzero(~(_sign(contents) * history > -np.inf)).tolist()
-    failures = {at: contents.entries[at].outcome.cause or f"The objective returned {history[at]}." for at in failed}
-    history[failed] = np.nan
+    scoring, entries = Scoring(space, _run(contents)["direction"]), contents.entries
+    trials = Trials.of(scoring, [entry.packed for entry in entries], [entry.outcome for entry in entries])
     structure = findings_for(None if answer is None else answer.genes, contents, space, feasible)
     ending: Ending = "running", "The run is still going, or was killed."
-    return build_result(space, _run(contents)["direction"], answer, ending, False, history, failures, structure)
+    return build_result(trials, answer, ending, False, structure)
 
 
 def _run(contents: Contents) -> dict[str, Any]:
@@ -123,7 +123,7 @@ def _surest_of(entries: list[Entry], contents: Contents, space: Space) -> Answer
 def with_findings(result: Result, contents: Contents, space: Space, feasible: Feasible) -> Result:
     """Add to the result of a leg that had nothing to do what earlier ones found."""
     if (stored := result_under(feasible, contents, space)).fun_error:
-        answer = {name: getattr(stored, name) for name in ("x", "fun", "fun_error", "gain")}
+        answer = {name: getattr(stored, name) for name in ("x", "genes", "fun", "fun_error", "gain")}
         return replace(result, **answer, _structure=stored.structure)
     findings = findings_for(None if result.x is None else space.encode(result.x), contents, space, feasible)
     return replace(result, _structure=findings)
