@@ -210,6 +210,17 @@ class Run:
         if self._scheduler is not None:
             self._judge()
 
+    def expect(self, request: Request) -> None:
+        """Take a request that an earlier leg handed out to be in flight, so that it is not asked for again."""
+        self.in_flight[request.key] = self.in_flight.get(request.key, 0) + 1
+        self.workload.in_flight += 1
+
+    def cancel(self, request: Request) -> None:
+        """Take a request back for good, since another candidate was scored in its place."""
+        self._land(request.key)
+        if self._scheduler is not None:
+            self._scheduler.abandon(request.key)
+
     def give_up(self, request: Request) -> None:
         """Stop waiting for a score. The candidate is asked for once more, and after that the search does without."""
         self._land(request.key)

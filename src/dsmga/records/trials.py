@@ -20,7 +20,7 @@ from dsmga.space.variables import Choice
 
 Trial = dict[str, Any]
 
-SCORE, FAILURE, BROKEN = "score", "failure", "broken"
+SCORE, CAUSE, BROKEN = "score", "cause", "broken"
 _CHUNK_CELLS = 1 << 18
 
 
@@ -43,7 +43,7 @@ class _Packed:
 class Trials(Sequence[Trial]):
     """One dict for each evaluation, in order. All have the same keys, so `pandas.DataFrame(trials)` is a tidy table.
 
-    The keys are the variables (None where inactive), `score` (NaN for a failure), the metrics, `failure` (its cause,
+    The keys are the variables (None where inactive), `score` (NaN for a failure), the metrics, `cause` (of a failure,
     or None) and, in a run with limits, `broken` (the limits that these metrics break, or None). A name that is taken
     gets " (variable)" or " (metric)" added.
     """
@@ -98,7 +98,7 @@ class Trials(Sequence[Trial]):
     def columns(self) -> list[str]:
         """The keys of every trial, in order."""
         variables, metrics = self._keys
-        return [*variables, SCORE, *metrics.values(), FAILURE, *[BROKEN] * bool(self.scoring.limits)]
+        return [*variables, SCORE, *metrics.values(), CAUSE, *[BROKEN] * bool(self.scoring.limits)]
 
     def column_of(self, metric: str) -> str:
         return self._keys[1].get(metric, SCORE)
@@ -134,7 +134,7 @@ class Trials(Sequence[Trial]):
         trial = dict(zip(variables, values, strict=True))
         trial[SCORE] = score if failure is None else math.nan  # The one NaN object makes failed trials compare equal.
         trial |= {key: metrics.get(name) for name, key in keys.items()}
-        trial[FAILURE] = failure
+        trial[CAUSE] = failure
         if self.scoring.limits:
             broken = self.scoring.broken(genes, metrics) if failure is None else []
             trial[BROKEN] = "; ".join(limit.text for limit in broken) or None
@@ -143,7 +143,7 @@ class Trials(Sequence[Trial]):
     @cached_property
     def _keys(self) -> tuple[list[str], dict[str, str]]:
         """The key of each variable, and of each metric."""
-        own = {SCORE, FAILURE, *[BROKEN] * bool(self.scoring.limits)}
+        own = {SCORE, CAUSE, *[BROKEN] * bool(self.scoring.limits)}
         variables, is_the_score = self.scoring.space.names, self.scoring.names[:1] in ((), (SCORE,))
         metrics = [name for name in self.metric_names if not (name == SCORE and is_the_score)]
         taken = own | {*variables, *metrics}
