@@ -33,10 +33,12 @@ class Imperfect:
         mixing: Mixing,
         groups: Sequence[Group],
         known: Iterable[Genes],
+        *,
+        fits: bool,
     ) -> None:
         self._context, self._rng, self._mixing, self._flips = context, rng, mixing, context.flips
         self.favourite, *self._challengers = known
-        self.fitting = Fitting(context, rng, groups, self.favourite) if 0 < self._flips <= MOST_FLIPS else None
+        self.fitting = Fitting(context, rng, groups, self.favourite) if fits and 0 < self._flips <= MOST_FLIPS else None
         self._comparer = comparer_for(context)
         self._fit_leads = False
         """Whether the favourite is the optimum of a trusted fit."""

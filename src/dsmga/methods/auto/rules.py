@@ -1,5 +1,12 @@
 """When a model is worth its cost. `flips` is the number of single changes possible: n, for bits."""
 
+import numpy as np
+
+from dsmga.arrays import Genes
+from dsmga.methods.base import Context
+from dsmga.methods.climbing import all_moves
+from dsmga.methods.sampling import drawn_rows, flipped
+
 _CHEAP, _CHEAP_PER_FLIP = 2_000, 100
 """A model that costs up to either of these runs at once."""
 _DEAR, _DEAR_PER_FLIP = 10_000, 300
@@ -12,6 +19,7 @@ _MOST_RESERVE = 0.1
 """One climb is kept in reserve for the model's optimum, but at most this share of the budget."""
 _FIT_ALONE_PER_FLIP, _IMPATIENCE = 80, 5
 """At twice the evaluations that a fit has to itself, the pyramid has had so many times as much."""
+_DRAWS, _FEASIBLE_DRAWS = 100, 3
 _OPENING_PART = 6
 _CLIMB_FROM, _CLIMB_FROM_PER_FLIP, _QUIET = 400, 6, 0.2
 _RESERVE_PER_FLIP, _MOST_RESERVE_AFTER_FIT = 8, 0.7
@@ -57,3 +65,16 @@ def affords_climb(flips: int, left: float, loudness: float) -> bool:
 def surrogate_share_under_noise(share: int, budget: int) -> int:
     """The fit can use few of the surrogate's candidates, so one of the two gets nearly all of the budget."""
     return budget if 2 * share > budget else min(share, budget // _OPENING_PART)
+
+
+def is_hemmed_in(context: Context, genes: Genes) -> bool:
+    """Whether most single changes of a candidate are not feasible."""
+    if context.feasible is None:
+        return False
+    moves = all_moves(genes, context.sizes, range(len(genes)))
+    return 2 * sum(context.allows(flipped(genes, [move])) for move in moves) < len(moves)
+
+
+def is_seldom_feasible(context: Context, rng: np.random.Generator) -> bool:
+    """Whether hardly any random candidate is feasible. The optimum of a fit, which knows no constraints, won't be."""
+    return context.feasible is not None and sum(map(context.allows, drawn_rows(context, rng, _DRAWS))) < _FEASIBLE_DRAWS

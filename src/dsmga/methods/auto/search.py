@@ -4,15 +4,22 @@ Stages that many runs never reach are imported when they start, since they load 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from dsmga.arrays import Genes
-from dsmga.methods.auto.rules import affords_climb, fits_budget, mixing_owed, surrogate_share_under_noise
-from dsmga.methods.base import Context, Method, Search
+from dsmga.methods.auto.rules import (
+    affords_climb,
+    fits_budget,
+    is_hemmed_in,
+    is_seldom_feasible,
+    mixing_owed,
+    surrogate_share_under_noise,
+)
+from dsmga.methods.base import ENDLESS, Context, Method, Search
 from dsmga.methods.chunking.search import Chunking
 from dsmga.methods.climbing import Climb, first_climb, greedy_pass
 from dsmga.methods.ranges.grid import GridSearch
@@ -21,12 +28,13 @@ from dsmga.methods.sparse.findings import model_structure
 from dsmga.methods.sparse.inexactness import mixing_before_fitting, varies_at_random
 from dsmga.methods.sparse.modelling import Modelling
 from dsmga.methods.sparse.validation import Validation
-from dsmga.methods.steps import Step
+from dsmga.methods.steps import Job, Step
 from dsmga.structure import Structure
 
 if TYPE_CHECKING:
     from dsmga.methods.auto.imperfect import Imperfect
     from dsmga.methods.auto.mixing import Mixing
+    from dsmga.methods.surrogate import SurrogateSearch
 
 _HIERARCHY_ORDER = 6
 """Hierarchies have terms of every order, so one this large is worth a second survey."""
@@ -62,7 +70,7 @@ class AutoSearch(Search):
     def __init__(self, context: Context, rng: np.random.Generator, discovery: bool, surrogate: bool = True) -> None:
         super().__init__(context, rng)
         self._solves, self._flips = not discovery, context.flips
-        self._surrogate: Search | None = None
+        self._surrogate: SurrogateSearch | None = None
         self._chunking = Chunking(context, rng)
         self._modelling: Modelling | None = None
         self._validation: Validation | None = None
@@ -83,11 +91,17 @@ class AutoSearch(Search):
         if context.noise and not (yield from self._affords_climb()):
             return (yield from self._run_imperfect([]))
         top = yield from first_climb(context, self.rng)
+        if self._solves and is_hemmed_in(context, top.genes):
+            return (yield from self._run_hemmed_in())
         yield from chunking.follow(top, given)
         if context.noise:
             yield from chunking.run_if_advised(top)
-        elif verdict := (yield from self._run_exact(top, given)):
-            return verdict
+        else:
+            exact = Job(self._run_exact(top, given), may_stall=self._solves and context.feasible is not None)
+            if verdict := (yield from exact.run()):
+                return verdict
+            if exact.stuck:
+                return (yield from self._run_hemmed_in())
         return (yield from self._run_imperfect([top.genes]))
 
     def spare(self) -> Step[None] | None:
@@ -139,6 +153,13 @@ class AutoSearch(Search):
             if not (modelling.finished or chunking.was_tried) and self._mixed > _MIXING_BEFORE_CHUNKING * self._flips:
                 yield from chunking.run((yield from greedy_pass(context.archive.best_row(), context, rng)))
 
+    def _run_hemmed_in(self) -> Step[str]:
+        """Constraints forbid the tests that a sparse model needs. The surrogate and the pyramid repair their moves."""
+        self._modelling = None
+        if self._opens_with_surrogate:
+            yield from self._run_surrogate(at_any_budget=True)
+        return (yield from self._run_imperfect([]))
+
     def _run_imperfect(self, ends: list[Genes]) -> Step[str]:
         """Go on from the `ends` of climbs, with scores that no exact model predicts."""
         from dsmga.methods.auto.imperfect import Imperfect
@@ -146,8 +167,9 @@ class AutoSearch(Search):
         context, chunking, given = self.context, self._chunking, self.context.structure or self.context.blank
         known = [*self._favourites(), *ends] if context.noise else []
         groups, mixing = chunking.levels[0] if chunking.levels else given.groups, self._mixing or self._start_mixing()
-        imperfect = Imperfect(context, self.rng, mixing, groups, known or [context.archive.best_row()])
-        self._imperfect, retries, may_survey = imperfect, list(_FITTING_BEFORE_CHUNKING), True
+        fits = not (self._solves and is_seldom_feasible(context, self.rng))
+        imperfect = Imperfect(context, self.rng, mixing, groups, known or [context.archive.best_row()], fits=fits)
+        self._imperfect, retries, may_survey = imperfect, list(_FITTING_BEFORE_CHUNKING) * fits, True
         while not (context.until_converged and (verdict := chunking.verdict or imperfect.verdict(solves=self._solves))):
             yield from imperfect.advance(solves=self._solves)
             if retries and imperfect.in_vain > retries[0]:
@@ -210,13 +232,13 @@ class AutoSearch(Search):
         fits = fits_budget(forecast, self._flips, budget, len(self.context.archive))
         return fits and self._mixed >= mixing_owed(forecast, paid, self._flips)
 
-    def _run_surrogate(self) -> Step[None]:
+    def _run_surrogate(self, *, at_any_budget: bool = False) -> Step[None]:
         from dsmga.methods.surrogate import SurrogateSearch, surrogate_share
 
-        share = surrogate_share(self.context)
+        share = surrogate_share(replace(self.context, budget=ENDLESS) if at_any_budget else self.context)
         if share := surrogate_share_under_noise(share, self.context.budget or 0) if self.context.noise else share:
-            surrogate = self._surrogate = SurrogateSearch(self.context, self.rng)
-            yield from surrogate.steps(share)
+            self._surrogate = self._surrogate or SurrogateSearch(self.context, self.rng)
+            yield from self._surrogate.steps(share)
 
     def _start_mixing(self) -> "Mixing":
         from dsmga.methods.auto.mixing import Mixing
