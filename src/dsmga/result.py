@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from dsmga.messages import listing
 from dsmga.records.result import Direction, ResultRecord, Stop
 from dsmga.structure import Structure
+from dsmga.structure.estimating import with_estimated_links
 from dsmga.wording.gains import gain_of_result
 from dsmga.wording.phrases import headline, label
 
@@ -51,6 +52,12 @@ class Result(ResultRecord):
     @property
     def structure(self) -> Structure:
         """Which variables interact. During a run it is built on first use, so that callbacks stay cheap."""
+        structure = self._structure = with_estimated_links(self.findings)
+        return structure
+
+    @property
+    def findings(self) -> Structure:
+        """The structure as far as it is known without fitting the scores."""
         if not isinstance(self._structure, Structure):
             self._structure = self._structure()
         return self._structure

@@ -65,7 +65,8 @@ def test_the_stored_sample_of_each_version_loads(version, expected):
 
 def test_every_field_survives_a_round_trip_as_strict_json(tmp_path):
     blank = Structure(("x",))
-    assert all(getattr(FULL, field.name) != getattr(blank, field.name) for field in dataclasses.fields(Structure))
+    names = [field.name for field in dataclasses.fields(Structure) if field.compare]
+    assert all(getattr(FULL, name) != getattr(blank, name) for name in names)
     FULL.save(tmp_path / "s.json")
     assert Structure.load(tmp_path / "s.json") == FULL
     json.loads((tmp_path / "s.json").read_bytes(), parse_constant=pytest.fail)

@@ -7,8 +7,8 @@ import numpy as np
 
 from dsmga.archive import FAILED, Archive
 from dsmga.messages import counted
+from dsmga.records.parts import Evidence, Term
 from dsmga.rounding import Rounding
-from dsmga.structure import Evidence, Term
 
 if TYPE_CHECKING:
     from dsmga.model.polynomial import Polynomial

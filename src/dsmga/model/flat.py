@@ -8,6 +8,7 @@ import numpy as np
 
 from dsmga.arrays import Flags, Floats, Genes, Ints
 from dsmga.model.polynomial import Key
+from dsmga.records.parts import Term
 
 
 class FlatTerms(NamedTuple):
@@ -54,3 +55,10 @@ def flatten(terms: Mapping[Key, float]) -> FlatTerms:
     literals = np.fromiter(chain.from_iterable(terms), np.int64)
     owners = np.arange(len(terms)).repeat(np.fromiter(map(len, terms), np.int64))
     return FlatTerms(literals >> 8, literals & 255, owners, np.fromiter(terms.values(), np.float64))
+
+
+def listed_terms(flat: FlatTerms) -> tuple[Term, ...]:
+    variables, choices, starts = tuple(flat.variables.tolist()), tuple(flat.choices.tolist()), flat.starts().tolist()
+    parts = list(map(slice, starts, starts[1:]))
+    scopes, values = map(variables.__getitem__, parts), map(choices.__getitem__, parts)
+    return tuple(map(Term._make, zip(scopes, values, flat.coefficients.tolist(), strict=True)))

@@ -1,7 +1,7 @@
 """Writes a leg to its journal as it runs."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from dsmga.archive import Outcome
 from dsmga.arrays import Genes
@@ -41,6 +41,10 @@ class Recorder:
         """Store what the evaluations alone don't tell. Rebuilding it would take `feasible` and this very version."""
         fields = {name: getattr(result, name) for name in ("fun", "fun_error", "nfev", "success", "stop", "message")}
         genes = None if result.x is None else self._run.space.encode(result.x).tolist()
-        fields |= {"leg": self.leg.number, "genes": genes, "structure": to_document(result.structure)}
+        fields |= {
+            "leg": self.leg.number,
+            "genes": genes,
+            "structure": to_document(replace(result.findings, lazy_estimate=None)),
+        }
         fields["gain"] = result.gain and asdict(result.gain)
         self.journal.set_fact("result", fields)

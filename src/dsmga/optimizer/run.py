@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from dsmga.archive import FAILED, Archive, Metrics, Outcome
 from dsmga.arrays import Genes
 from dsmga.methods import resolve
 from dsmga.methods.base import Context, Method, Workload
+from dsmga.model.estimate.scored import Scored
 from dsmga.optimizer import endings
 from dsmga.optimizer.answers import misfit
 from dsmga.optimizer.checks import LargeScore, checked_count, checked_flag, checked_seed
@@ -30,6 +32,7 @@ from dsmga.records.scoring import Score, Scoring
 from dsmga.result import Direction, Result, Stop
 from dsmga.space import Space, count_candidates
 from dsmga.structure import Structure
+from dsmga.structure.estimating import with_scores
 from dsmga.structure.matching import align
 
 NOT_FEASIBLE = "The candidate is not feasible."
@@ -281,13 +284,17 @@ class Run:
             answer and answer._replace(score=self.sign * answer.score),
             (stop, message),
             answer is not None and (met or (regular and target is None)),
-            (lazy_structure or self.structure) if running else self.structure(),
+            (lazy_structure or partial(self.structure, links=False)) if running else self.structure(),
         )
 
-    def structure(self) -> Structure:
+    def structure(self, *, links: bool = True) -> Structure:
+        """`links` says whether an estimate may add some. That takes a fit, which is too slow for a callback."""
         with self.archive.without(self._outages.doubted()), self.feasibility.uncounted():
             structure = self._course.structure()
-        return structure if self.sign > 0 else structure.negated()
+        archive, allows = self.archive, self.feasibility.accepts if self.feasibility.is_limited else None
+        scored = Scored(self.space, self.history.scores(), lambda at: archive.rows(at.tolist()), self.sign, allows)
+        structure = structure if self.sign > 0 else structure.negated()
+        return with_scores(structure, scored, self.method.name, self._goals.discovery, links=links)
 
     def _next(self, anything: bool, new_steps: bool) -> Request | None:
         if self.ending is not None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from dsmga.arrays import Floats, Group
 from dsmga.messages import unknown
+from dsmga.records.estimate import Estimate, LazyEstimate
 from dsmga.records.explanation import Explanation
 from dsmga.records.parts import Compression, Evidence, Link, Schema, Term
 from dsmga.space.scale import Scale
@@ -37,6 +38,12 @@ class StructureRecord:
     estimated: tuple[tuple[int, int], ...] = ()
     term_errors: tuple[float, ...] = ()
     ripple: float = 0.0
+    lazy_estimate: LazyEstimate | None = field(default=None, compare=False, kw_only=True)
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """What a model makes of the scores, worked out on first use; or None if the structure has no scores."""
+        return None if self.lazy_estimate is None else self.lazy_estimate.estimate
 
     @cached_property
     def matrix(self) -> Floats:
@@ -64,11 +71,12 @@ class StructureRecord:
         return "independent" if self.complete or tested else "untested"
 
     def negated(self) -> Self:
-        """Return the same findings for the score with its sign flipped."""
+        """Return the same findings for the score with its sign flipped, without an estimate."""
         return replace(
             self,
             terms=tuple(term._replace(size=-term.size) for term in self.terms),
             explanation=self.explanation and self.explanation.negated(),
+            lazy_estimate=None,
         )
 
     @cached_property

@@ -10,6 +10,7 @@ from dsmga.report.answer import largest_terms
 from dsmga.report.explorer import key
 from dsmga.report.markup import Markup, joined, table, tag
 from dsmga.report.svg import progress_chart
+from dsmga.wording.estimate_text import sources_beside_estimate
 from dsmga.wording.phrases import citation, is_clustering, label
 
 _TERMS = 100
@@ -18,7 +19,8 @@ _CAUSES = 10
 
 def sources(structure: StructureRecord) -> Markup | None:
     """List the sources of the structure's claims."""
-    return tag("ul", [tag("li", citation(source)) for source in structure.evidence]) if structure.evidence else None
+    items = [tag("li", citation(source)) for source in sources_beside_estimate(structure)]
+    return tag("ul", items) if items else None
 
 
 def evidence(structure: StructureRecord) -> Markup:

@@ -3,6 +3,7 @@
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
 from dsmga.report.answer import answer, set_apart, why
+from dsmga.report.estimate import best_predicted, what_matters
 from dsmga.report.evidence import sources
 from dsmga.report.layout import Layout
 from dsmga.report.markup import Markup, table, tag
@@ -21,6 +22,8 @@ def notebook_view(structure: StructureRecord, result: ResultRecord | None = None
         answer(structure, result),
         why(structure, result, _ROWS) if structure.explanation else None,
         tag("p", headline(structure)),
+        best_predicted(structure),
+        what_matters(structure, _ROWS),
         tag("div", pictured, style="display:flex;flex-wrap:wrap;gap:1.5em;align-items:flex-start"),
         set_apart(structure, 30),
         sources(structure),

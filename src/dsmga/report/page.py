@@ -11,6 +11,7 @@ from dsmga.records.file_names import PAGE, check_extension
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
 from dsmga.report.answer import answer, meaning, set_apart, why
+from dsmga.report.estimate import best_predicted, what_matters
 from dsmga.report.evidence import course, evidence
 from dsmga.report.explorer import explorer
 from dsmga.report.layout import Layout
@@ -25,7 +26,7 @@ OPENING = '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta na
 """How every report starts, by which one can be told from a user's own page."""
 
 _SCRIPTS = ("model.js", "painter.js", "viewport.js", "panel.js", "main.js")
-_BARS = 200
+_BARS, _SHARES = 200, 15
 
 
 def write_report(path: str | PathLike[str], structure: StructureRecord, result: ResultRecord | None = None) -> None:
@@ -42,6 +43,8 @@ def _page(structure: StructureRecord, result: ResultRecord | None) -> str:
     sections: dict[str, Content] = {
         "The answer": solution,
         "Why it works": solution and why(structure, result, _BARS),
+        "Best settings predicted": best_predicted(structure),
+        "What matters": what_matters(structure, _SHARES),
         "Structure": joined(
             tag("p", headline(structure), " ", meaning(structure)) if explained or (result and not solution) else None,
             explorer(layout, numbers),

@@ -11,6 +11,7 @@ from dsmga.messages import unknown
 
 _SCALARS = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
 _NOT_FINITE = ("nan", "inf", "-inf")
+_STORED_APART = ("lazy_estimate",)
 
 
 def encode(value: Any, hint: Any) -> Any:
@@ -101,7 +102,7 @@ def _item_hints(hint: Any, length: int) -> tuple[Any, ...]:
 @cache
 def _fields(record: type) -> dict[str, Any]:
     hints = get_type_hints(record)
-    return {name: hints[name] for name in inspect.signature(record).parameters}
+    return {name: hints[name] for name in inspect.signature(record).parameters if name not in _STORED_APART}
 
 
 @cache

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
 
 from dsmga.messages import counted
+from dsmga.records.estimate import LazyEstimate, NamedPair
+from dsmga.records.importance import Importance
 from dsmga.records.structure import StructureRecord
+from dsmga.space import Space
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,6 +56,9 @@ class Structure(StructureRecord):
         The standard error of each of `terms`, where those were fitted.
     ripple
         For scores that never vary and yet are not exactly sparse, the difference up to which nothing is claimed.
+    estimate
+        The model behind `importance`, `interactions` and `predict`, and how well it predicted. It is worked out on
+        first use, from scores that are already paid for. None if the structure did not come from scores.
 
     Examples
     --------
@@ -63,6 +71,77 @@ class Structure(StructureRecord):
     Irrelevant
       lamp
     """
+
+    @property
+    def importance(self) -> Importance:
+        """Each variable's share of the score's variance over the allowed candidates, its interactions included.
+
+        It is a dict by name, in the order of `names`, that takes indices too. An interaction counts for each of its
+        variables, so the shares can add up to more than 1. Noise, and what the model misses, count for none.
+        """
+        return Importance(zip(self.names, self._lazy.estimate.importance, strict=True))
+
+    @property
+    def interactions(self) -> list[NamedPair]:
+        """The pairs that stand out from chance, strongest first: their names, `share` of the variance and `error`."""
+        pairs = self._lazy.estimate.pairs
+        return [NamedPair(self.names[one.first], self.names[one.second], one.share, one.error) for one in pairs]
+
+    @property
+    def best_predicted(self) -> Any:
+        """After `analyze`, the candidate with the best predicted score. Otherwise None: a run has its measured `x`."""
+        best = self._lazy.estimate.best
+        return best and self._space.decode(np.array(best.genes, self._space.dtype))
+
+    def predict(self, candidates: Any, return_std: bool = False) -> Any:
+        """Predict scores, without calling the objective.
+
+        Parameters
+        ----------
+        candidates
+            Rows of bits, a list of dicts or a DataFrame, whose other columns are ignored; or one candidate.
+            A number between two choices is interpolated.
+        return_std
+            Whether to return the standard deviation of a fresh measurement too, which holds both noise and doubt.
+
+        Returns
+        -------
+        An array with a score for each candidate, or a float for one candidate. With `return_std`, two of those.
+
+        Examples
+        --------
+        >>> import dsmga
+        >>> structure = dsmga.discover(lambda x: 3 * x[0] * x[1] + x[2], 10, rng=0)
+        >>> structure.predict([[1] * 10, [0] * 10]), round(structure.importance["x0"], 2)
+        (array([4., 0.]), 0.58)
+        """
+        from dsmga.model.blas import one_thread
+        from dsmga.model.estimate.prediction import Model
+        from dsmga.structure.candidates import read_candidates
+
+        lazy, mixture = self._lazy, read_candidates(candidates, self._space)
+        lazy.model = lazy.model or Model(lazy.estimate.predictor, self._space)
+        with one_thread():
+            means, deviations = map(mixture.mean, lazy.model.predict(mixture.rows))
+        return (means, deviations) if return_std else means
+
+    @property
+    def _lazy(self) -> LazyEstimate:
+        if self.lazy_estimate is None:
+            raise ValueError(
+                "This structure holds no scores, so it has no importance and predicts nothing. "
+                "Get one from maximize, minimize, discover, explain or analyze."
+            )
+        return self.lazy_estimate
+
+    @property
+    def _space(self) -> Space:
+        """After loading, this is built on first use, so that a fault in it cannot keep the findings from opening."""
+        if isinstance(outline := self._lazy.variables, Space):
+            return outline
+        declared = self.choices and dict(zip(self.names, outline.variables(self.choices), strict=True))
+        space = self._lazy.variables = Space(declared or len(self.names))
+        return space
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the structure to a JSON file, which `load`, `--structure` and `dsmga report` read."""

@@ -3,13 +3,16 @@
 import json
 import os
 import uuid
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dsmga.records.estimate import Estimate, LazyEstimate
 from dsmga.records.file_names import STRUCTURE, check_extension
 from dsmga.records.structure import AnyStructure, StructureRecord
+from dsmga.space.outline import Outline
 from dsmga.structure.codec import decode, encode
-from dsmga.structure.validation import validate
+from dsmga.structure.validation import validate, validate_estimate
 
 FORMAT = "dsmga-structure"
 VERSION = 2
@@ -21,7 +24,10 @@ _WIDTH = 120
 
 def to_document(structure: StructureRecord) -> dict[str, Any]:
     """Return every field as plain JSON values, under the format's name and version."""
-    return {"format": FORMAT, "version": VERSION, **encode(structure, StructureRecord)}
+    document = {"format": FORMAT, "version": VERSION, **encode(structure, StructureRecord)}
+    if (lazy := structure.lazy_estimate) is not None:
+        document |= {"estimate": encode(lazy.estimate, Estimate), "outline": encode(lazy.outline, Outline)}
+    return document
 
 
 def save(structure: StructureRecord, path: str | os.PathLike[str]) -> None:
@@ -77,9 +83,18 @@ def parse(cls: type[AnyStructure], document: Any, source: str) -> AnyStructure:
     try:
         if not 1 <= decode(version, int, "version") <= VERSION:
             raise ValueError(f"there is no version {version}.")
-        content = {name: value for name, value in fields.items() if name not in ("format", "version")}
+        content = {
+            name: value for name, value in fields.items() if name not in ("format", "version", "estimate", "outline")
+        }
         structure = decode(content, cls, "structure")
         validate(structure)
+        if "estimate" in fields:
+            estimate, outline = (
+                decode(fields["estimate"], Estimate, "estimate"),
+                decode(fields.get("outline"), Outline, "outline"),
+            )
+            validate_estimate(estimate, outline, structure)
+            structure = replace(structure, lazy_estimate=LazyEstimate.ready(estimate, outline))
     except ValueError as error:
         raise ValueError(f"{source} is damaged: {error} Mend that, or save the structure again.") from None
     return structure

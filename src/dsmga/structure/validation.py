@@ -1,13 +1,19 @@
 """Check that every index in a structure from outside points at something."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from dsmga.arrays import Group
+from dsmga.packing import MAX_CHOICES
+from dsmga.records.estimate import Estimate
 from dsmga.records.explanation import Explanation
 from dsmga.records.parts import Schema
 from dsmga.records.structure import StructureRecord
+from dsmga.space.outline import Outline
 from dsmga.space.scale import Scale
 from dsmga.space.variables import check_scale
+
+_MOST_PROCESS_ROWS, _MOST_FACTORS = 5_000, 10
 
 
 def validate(structure: StructureRecord) -> None:
@@ -39,6 +45,36 @@ def validate(structure: StructureRecord) -> None:
         _validate_explanation(structure.explanation, check)
 
 
+def validate_estimate(estimate: Estimate, outline: Outline, structure: StructureRecord) -> None:
+    """The same for an estimate. The kernels that predict check no bounds."""
+    check, predictor, labels = _Checker(structure), estimate.predictor, structure.choices or ()
+    outline.variables(labels)
+    if not len(estimate.importance) == len(estimate.importance_errors) == len(structure.names):
+        raise ValueError("estimate.importance and its errors must have a value for each of the names.")
+    for variables in *(pair[:2] for pair in estimate.pairs + estimate.surfaces), *estimate.confounded:
+        check.variables("estimate", variables)
+    check.variables("estimate", estimate.constant + estimate.untried)
+    for curve in estimate.curves:
+        check.settings("estimate.curves", [curve.variable], *zip(curve.genes))
+    check.candidate("estimate.best", estimate.best and estimate.best.genes)
+    check.sizes = [one.place_count if isinstance(one, Scale) else len(one) for one in labels] or check.sizes
+    if max(check.sizes) > MAX_CHOICES or len(predictor.levels) != len(predictor.values):
+        raise ValueError("estimate.predictor does not fit the choices, or lacks a value for some level.")
+    if (process := predictor.process) is not None:
+        check.settings("estimate.predictor.process", range(len(check.sizes)), *process.rows)
+        if not 0 < len(process.rows) == len(process.coefficients) == len(process.variances) <= _MOST_PROCESS_ROWS:
+            raise ValueError("estimate.predictor.process must have a coefficient and a variance for each row.")
+    elif predictor.table:
+        if len(predictor.table) != math.prod(check.sizes):
+            raise ValueError("estimate.predictor.table must have a value for each candidate.")
+    else:
+        check.candidate("estimate.predictor.base", predictor.base)
+        for term in predictor.terms:
+            check.settings("estimate.predictor.terms", term.variables, term.values)
+            if not 0 < len(term.variables) <= _MOST_FACTORS:
+                raise ValueError(f"estimate.predictor.terms has a term of {len(term.variables)} variables.")
+
+
 def tidy(groups: Iterable[Sequence[int]]) -> tuple[Group, ...]:
     """Return groups in order, each once, without single variables."""
     return tuple(sorted({tuple(sorted(group)) for group in groups if len(group) > 1}))
@@ -67,16 +103,16 @@ class _Checker:
         for choices in structure.choices or ():
             if isinstance(choices, Scale):
                 check_scale(choices)
-        self._sizes = [2] * count if structure.choices is None else list(map(len, structure.choices))
+        self.sizes = [2] * count if structure.choices is None else list(map(len, structure.choices))
         if not count:
             raise ValueError("names is empty.")
-        if len(self._sizes) != count or not all(self._sizes):
+        if len(self.sizes) != count or not all(self.sizes):
             raise ValueError(f"choices must list at least one choice for each of the {count:,} names.")
 
     def variables(self, field: str, variables: Sequence[int]) -> None:
         for variable in variables:
-            if not 0 <= variable < len(self._sizes):
-                raise ValueError(f"{field} has the index {variable}, but names run from 0 to {len(self._sizes) - 1}.")
+            if not 0 <= variable < len(self.sizes):
+                raise ValueError(f"{field} has the index {variable}, but names run from 0 to {len(self.sizes) - 1}.")
         if len(set(variables)) < len(variables):
             raise ValueError(f"{field} repeats a variable in {list(variables)!s:.60}.")
 
@@ -92,9 +128,9 @@ class _Checker:
             if len(schema) != len(variables):
                 raise ValueError(f"{field} has {len(schema):,} values for {len(variables):,} variables.")
             for variable, gene in zip(variables, schema, strict=True):
-                if not 0 <= gene < self._sizes[variable]:
+                if not 0 <= gene < self.sizes[variable]:
                     raise ValueError(f"{field} has the choice {gene} for variable {variable}, which lacks it.")
 
     def candidate(self, field: str, schema: Schema | None) -> None:
         if schema is not None:
-            self.settings(field, range(len(self._sizes)), schema)
+            self.settings(field, range(len(self.sizes)), schema)

@@ -59,6 +59,10 @@ def is_clustering(structure: StructureRecord) -> bool:
     return any(source.kind == "matrix" for source in structure.evidence)
 
 
+def is_fitted(structure: StructureRecord) -> bool:
+    return any(source.kind == "fitted model" for source in structure.evidence)
+
+
 def nouns(structure: StructureRecord) -> tuple[str, str]:
     """Return what to call a variable and a group."""
     return ("element", "module") if is_clustering(structure) else ("variable", "group")
@@ -91,7 +95,11 @@ def is_tangled(structure: StructureRecord) -> bool:
 def headline(structure: StructureRecord) -> str:
     """Say in a few sentences what was found."""
     variable, group = nouns(structure)
-    sentences = [_of_groups(structure) if structure.groups else _of_no_groups(structure)]
+    if is_fitted(structure) and len(structure.levels) < 2 and (is_tangled(structure) or not structure.groups):
+        sentences = [_of_fit(structure)]
+    else:
+        sentences = [_of_groups(structure) if structure.groups else _of_no_groups(structure)]
+        sentences += [_of_strongest(structure)] * (is_fitted(structure) and len(structure.links) > 1)
     if len(structure.levels) > 1:
         sentences.append(f"The {group}s nest in {len(structure.levels)} levels.")
     if structure.estimated:
@@ -118,6 +126,24 @@ def pair_counts(structure: StructureRecord) -> str:
         (pairs - len(linked) - independent, "undecided"),
     )
     return f"Of {counted(pairs, 'pair')}: {', '.join(f'{count:,} {kind}' for count, kind in counts if count)}."
+
+
+def _of_fit(structure: StructureRecord) -> str:
+    everything, lazy = counted(len(structure.names), "variable"), structure.lazy_estimate
+    if structure.links:
+        pairs = counted(len(structure.links), "pair")
+        return f"Interactions showed in {pairs} among the {everything}. {_of_strongest(structure)}"
+    # A headline must not wait for a fit.
+    if lazy is not None and lazy.is_ready and not lazy.estimate.predicts and lazy.estimate.deviation:
+        return f"The data are too thin to tell how the {everything} interact: no model was shown to predict them well."
+    return f"No interaction stood out among the {everything}."
+
+
+def _of_strongest(structure: StructureRecord) -> str:
+    first, second, _ = max(structure.links, key=lambda link: abs(link.weight), default=(0, 0, 0))
+    return (
+        f"The strongest interaction is that of {label(structure.names[first])} with {label(structure.names[second])}."
+    )
 
 
 def _of_groups(structure: StructureRecord) -> str:

@@ -11,8 +11,10 @@ from dsmga.messages import counted
 from dsmga.records.parts import Schema
 from dsmga.records.structure import StructureRecord
 from dsmga.records.tree import Block, blocks, roots
+from dsmga.wording import estimate_text
+from dsmga.wording.estimate_text import sources_beside_estimate
 from dsmga.wording.explanation_text import describe
-from dsmga.wording.phrases import census, citation, headline, is_tangled, members, nouns, setting
+from dsmga.wording.phrases import census, citation, headline, is_fitted, is_tangled, members, nouns, setting
 
 _WIDTH = 110
 _GROUPS = 20
@@ -22,6 +24,7 @@ _NAMES_IN_A_LEVEL = 32
 _TREE_BLOCKS = 40
 _TREE_BLOCKS_IF_MANY = 15
 _SCHEMATA = 2
+_SHARES, _PAIRS = 8, 5
 _LEAD = re.compile(r" *\d+\. |[| ]*\+- ")
 
 
@@ -40,9 +43,36 @@ def summarize(structure: StructureRecord) -> str:
         _wrapped(headline(structure), ""),
         *(_section(title, lines) for title, lines in sections.items()),
         describe(structure),
-        _section("Evidence", [citation(source) for source in structure.evidence]),
+        *_of_estimate(structure),
+        _section("Evidence", _evidence(structure)),
     )
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _of_estimate(structure: StructureRecord) -> list[str]:
+    if (estimate := structure.estimate) is None:
+        return []
+    variables = estimate_text.leading_variables(structure, estimate, _SHARES)
+    rest, titles = estimate_text.other_variables(estimate, variables), estimate_text.titles(estimate)
+    return [
+        _section(titles[0], _aligned(variables) + [rest] * bool(rest)),
+        _section(titles[1], _aligned(estimate_text.leading_pairs(structure, estimate, _PAIRS))),
+        _section("Best settings predicted", estimate_text.best_sentences(structure, estimate)),
+    ]
+
+
+def _aligned(shares: list[estimate_text.Share]) -> list[str]:
+    width = max((len(one.subject) for one in shares), default=0)
+    return [f"{one.subject:{width}}  {one.figure}" for one in shares]
+
+
+def _evidence(structure: StructureRecord) -> list[str]:
+    lines = [citation(source) for source in sources_beside_estimate(structure)]
+    if (estimate := structure.estimate) is not None:
+        lines += [estimate_text.provenance(estimate)] * (not estimate.is_exact) + estimate_text.caveats(
+            structure, estimate
+        )
+    return lines
 
 
 def _section(title: str, lines: Sequence[str]) -> str:
@@ -81,7 +111,7 @@ def _groups(structure: StructureRecord) -> list[str]:
 
 def _links(structure: StructureRecord) -> list[str]:
     """Where the groups say little and nothing was explained, single links say more."""
-    if structure.explanation or (structure.groups and not is_tangled(structure)):
+    if structure.explanation or is_fitted(structure) or (structure.groups and not is_tangled(structure)):
         return []
     strongest = heapq.nlargest(5, structure.links, key=lambda link: abs(link.weight))
     return [f"{members(structure, link[:2])}: {link.weight:.4g}" for link in strongest]

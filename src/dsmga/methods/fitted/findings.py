@@ -10,11 +10,12 @@ from scipy.special import binom, ndtri
 
 from dsmga.arrays import Flags, Floats, Genes, Group
 from dsmga.messages import counted
-from dsmga.methods.blas import one_thread
 from dsmga.methods.fitted.fitting import Fitting
-from dsmga.methods.sparse.findings import are_separate, links_of, listed_terms, maximal_sets
+from dsmga.methods.sparse.findings import are_separate, links_of, maximal_sets
+from dsmga.model.blas import one_thread
 from dsmga.model.fit.regression import SparseFit
 from dsmga.model.fit.terms import MOST_FACTORS, NONE, orders
+from dsmga.model.flat import listed_terms
 from dsmga.structure import Evidence, Structure
 
 _FALSE_CLAIMS = 0.001

@@ -8,9 +8,9 @@ from scipy.special import ndtri
 from dsmga.archive import FAILED
 from dsmga.arrays import Floats, Genes, Group, Ints
 from dsmga.methods.base import BATCH_CELLS, Context
-from dsmga.methods.blas import one_thread
 from dsmga.methods.sampling import random_rows, uniform_rows
 from dsmga.methods.steps import Repeat, Step
+from dsmga.model.blas import one_thread
 from dsmga.model.fit.regression import SparseFit
 from dsmga.model.fit.residuals import BLOCK
 from dsmga.model.fit.terms import Contrasts

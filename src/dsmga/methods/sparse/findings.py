@@ -10,8 +10,8 @@ import numpy as np
 from dsmga.arrays import Genes, Group, Ints
 from dsmga.methods.sparse.modelling import Modelling
 from dsmga.model.checking import model_evidence
-from dsmga.model.flat import FlatTerms, flatten
-from dsmga.structure import Link, Schema, Structure, Term
+from dsmga.model.flat import FlatTerms, flatten, listed_terms
+from dsmga.structure import Link, Schema, Structure
 
 _LARGEST_TABLE = 4096
 """The most settings of a group that are ranked."""
@@ -55,13 +55,6 @@ def model_structure(modelling: Modelling, validated: bool, blank: Structure, bes
         base=tuple(model.base.tolist()),
         evidence=(model_evidence(terms, learner.fresh, exact),),
     )
-
-
-def listed_terms(flat: FlatTerms) -> tuple[Term, ...]:
-    variables, choices, starts = tuple(flat.variables.tolist()), tuple(flat.choices.tolist()), flat.starts().tolist()
-    parts = list(map(slice, starts, starts[1:]))
-    scopes, values = map(variables.__getitem__, parts), map(choices.__getitem__, parts)
-    return tuple(map(Term._make, zip(scopes, values, flat.coefficients.tolist(), strict=True)))
 
 
 def are_separate(groups: tuple[Group, ...]) -> bool:

@@ -9,7 +9,7 @@ from dsmga.arrays import Floats, Genes, Ints
 from dsmga.methods.base import Context
 from dsmga.methods.repair import repaired
 from dsmga.methods.surrogate.moves import Mover, single_changes
-from dsmga.methods.surrogate.places import places_of
+from dsmga.model.process.places import places_of
 from dsmga.model.process.posterior import Posterior
 
 _SCREENED_MOVES = 2_048

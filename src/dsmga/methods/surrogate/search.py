@@ -9,16 +9,16 @@ import numpy as np
 from dsmga.archive import FAILED
 from dsmga.arrays import Genes, Ints
 from dsmga.methods.base import Context, Search
-from dsmga.methods.blas import one_thread
 from dsmga.methods.dormant import with_dormant_values
 from dsmga.methods.sampling import near_the_best, random_rows
 from dsmga.methods.steps import Parallel, Step
 from dsmga.methods.surrogate.digits import Digits
 from dsmga.methods.surrogate.moves import Mover
-from dsmga.methods.surrogate.places import layout_of, places_of
 from dsmga.methods.surrogate.proposal import Proposer
 from dsmga.methods.surrogate.warp import warped
+from dsmga.model.blas import one_thread
 from dsmga.model.process.fitting import Fit, Process
+from dsmga.model.process.places import layout_of, places_of
 from dsmga.structure import Structure
 
 _WINDOW, _NOISY_WINDOW = 160, 400

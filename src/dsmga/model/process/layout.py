@@ -25,7 +25,7 @@ class Layout:
 
     def __init__(self, sizes: Ints, places: Genes, ordered: Flags, families: Sequence[Sequence[int]]) -> None:
         self.sizes, self.places, self.starts = sizes, places, np.append(0, np.cumsum(sizes))
-        self.owners = np.repeat(np.arange(len(sizes)), sizes)
+        self.owners, self.ordered = np.repeat(np.arange(len(sizes)), sizes), ordered
         gaps = (np.arange(len(places)) - self.starts[self.owners]) / np.maximum(sizes - 1, 1)[self.owners]
         self.shapes = np.array([gaps > 0, -np.expm1(-gaps), -np.expm1(-(gaps**2) / _SMOOTH)])
         """The distance at each gap if choices are unrelated, if the score is rough along them, and if it is smooth."""

@@ -13,9 +13,9 @@ from itertools import chain, combinations
 import numpy as np
 
 from dsmga.arrays import Group
-from dsmga.linkage.components import connected
 from dsmga.messages import counted
 from dsmga.methods.base import Context
+from dsmga.model.components import connected
 from dsmga.optimizer.explanation.irrelevance import irrelevant, without_consequence
 from dsmga.optimizer.explanation.squares import interactions_shown
 from dsmga.packing import MAX_CHOICES

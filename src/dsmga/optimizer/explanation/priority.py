@@ -8,7 +8,7 @@ import numpy as np
 from dsmga.archive import Archive
 from dsmga.arrays import Floats, Genes, Ints
 from dsmga.methods.base import BATCH_CELLS
-from dsmga.methods.blas import one_thread
+from dsmga.model.blas import one_thread
 from dsmga.optimizer.noise.surprise import shifts
 
 SURE_HINT = 5.0

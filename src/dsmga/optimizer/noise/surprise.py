@@ -7,7 +7,7 @@ import numpy as np
 from dsmga.archive import Archive
 from dsmga.arrays import Floats, Genes
 from dsmga.methods.base import BATCH_CELLS
-from dsmga.methods.blas import one_thread
+from dsmga.model.blas import one_thread
 
 _LATEST = 320
 _NUGGET = 0.001

@@ -12,6 +12,7 @@ from dsmga.arrays import Genes
 from dsmga.journal.contents import Contents, Entry, unpacker
 from dsmga.journal.identity import restore_space
 from dsmga.journal.samples import pooled_deviation, samples_of
+from dsmga.model.estimate.scored import Scored
 from dsmga.optimizer.endings import Ending
 from dsmga.optimizer.results import SIGNS, Answer, build_result
 from dsmga.records.scoring import Scoring
@@ -20,6 +21,7 @@ from dsmga.result import Result
 from dsmga.space import Space
 from dsmga.structure import Gain, Structure
 from dsmga.structure.codec import decode
+from dsmga.structure.estimating import with_scores
 from dsmga.structure.storage import from_document
 
 Feasible = Callable[[Any], bool] | None
@@ -55,7 +57,22 @@ def result_under(feasible: Feasible, contents: Contents, space: Space) -> Result
 
 
 def findings_for(genes: Genes | None, contents: Contents, space: Space, feasible: Feasible) -> Structure:
-    """Return the stored structure, less what it says of another answer or of a candidate that is not feasible."""
+    """Return the stored structure, with an estimate of all the journal's scores."""
+    entries, unpack, allows = contents.entries, unpacker(space, contents.path), space.with_constraints(feasible)
+    settings = contents.last_leg.settings if contents.last_leg else None
+    scored = Scored(
+        space,
+        np.array([entry.outcome.score for entry in entries], np.float64),
+        lambda indices: np.array([unpack(entries[index].packed) for index in indices.tolist()]),
+        _sign(contents),
+        allows and (lambda genes: allows(space.decode(genes))),
+    )
+    method, discovery = (settings["method"]["name"], settings["discovery"]) if settings else ("", False)
+    return with_scores(_stored_findings(genes, contents, space, feasible), scored, method, discovery)
+
+
+def _stored_findings(genes: Genes | None, contents: Contents, space: Space, feasible: Feasible) -> Structure:
+    """Leave out what they say of another answer, or of a candidate that is not feasible."""
     if (snapshot := contents.facts.get("result")) is None:
         return Structure(space.names, space.labels)
     structure = from_document(snapshot["structure"], str(contents.path))
@@ -124,6 +141,6 @@ def with_findings(result: Result, contents: Contents, space: Space, feasible: Fe
     """Add to the result of a leg that had nothing to do what earlier ones found."""
     if (stored := result_under(feasible, contents, space)).fun_error:
         answer = {name: getattr(stored, name) for name in ("x", "genes", "fun", "fun_error", "gain")}
-        return replace(result, **answer, _structure=stored.structure)
+        return replace(result, **answer, _structure=stored.findings)
     findings = findings_for(None if result.x is None else space.encode(result.x), contents, space, feasible)
     return replace(result, _structure=findings)

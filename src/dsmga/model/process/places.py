@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
-from dsmga.arrays import Genes, Ints
-from dsmga.methods.base import Context
+from dsmga.arrays import Flags, Genes, Ints
 from dsmga.model.process.layout import Layout
 from dsmga.space.scale import Scale
 
@@ -16,7 +16,17 @@ _MOST_SHARED_CHOICES = 16
 _MOST_FAMILIES = 16
 
 
-def places_of(context: Context, genes: Genes) -> Genes:
+class Variables(Protocol):
+    """Which are ranges, and which are active. A search's context says that."""
+
+    @property
+    def scales(self) -> Mapping[int, Scale]: ...
+
+    @property
+    def active(self) -> Callable[[Genes], Flags] | None: ...
+
+
+def places_of(context: Variables, genes: Genes) -> Genes:
     """Return rows of candidates as the process takes them. An inactive range stands at its middle."""
     if not context.scales and context.active is None:
         return genes

@@ -1,0 +1,124 @@
+"""The Gaussian process of an estimate, on the scale of the score that suits it best."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from dsmga.arrays import Flags, Floats, Ints
+from dsmga.model.estimate.prediction import expected
+from dsmga.model.estimate.regression import Regression, Rows
+from dsmga.model.estimate.sample import Sample
+from dsmga.model.estimate.scaling import STRAIGHT, Link, bent_links
+from dsmga.model.estimate.shares import VARIANTS
+from dsmga.model.estimate.testing import Fitted
+from dsmga.model.process.places import layout_of
+from dsmga.records.estimate import Predictor, ProcessFit
+
+MOST_VARIABLES = 500
+
+_MOST_LEARNED, _LEARNING_WORK = 450, 1.2e7
+"""The weights are learned from at most so many rows, and fewer if their pairs times the variables exceed this."""
+_MOST_BASIS, _BASIS_WORK, _EXTENDING_WORK = 1_200, 2e8, 6e9
+_MOST_CROWDED = 5_000
+"""Rows that are not spread out soon tell nothing new."""
+_FEWEST_TO_BEND, _CLEARLY_BETTER = 12, 2.0
+"""A bent link makes every two variables interact, so it must err less than none by so many standard errors."""
+_FAR_LESS, _MANY = 0.7, 50
+"""Or else leave only this share of the squared errors of so many rows."""
+_FAR_OUT = 3.5
+
+
+def rows_to_learn_from(variables: int) -> int:
+    return min(_MOST_LEARNED, int(math.sqrt(_LEARNING_WORK / variables)))
+
+
+class ProcessFitter:
+    """Chooses the link, and whether to allow for outliers, and then fits any part of the sample."""
+
+    def __init__(self, sample: Sample, values: Floats, scaling: Predictor, rng: np.random.Generator) -> None:
+        self._sample, self._values, self._scaling, self._rng = sample, values, scaling, rng
+        space = sample.space
+        self._layout = layout_of(space.sizes, space.labels)
+        self._learned = rows_to_learn_from(len(space))
+        self._basis = min(_MOST_BASIS, int(math.sqrt(_BASIS_WORK / len(space))))
+        order, spread = rng.permutation(len(sample)), sample.spread
+        order = np.append(order[spread[order]], order[~spread[order]][:_MOST_CROWDED])
+        self._order = order[: int(_EXTENDING_WORK / (len(space) * self._basis))]
+        self._link, self._robust = STRAIGHT, False
+        self._choose_link()
+
+    def __call__(self, chosen: Flags) -> Fitted:
+        firsts, values, scatter = self._means(chosen)
+        rows = self._rows(self._link, firsts, values)
+        fit = Regression(self._layout, rows.part(slice(self._learned)), self._robust).learn()
+        if len(firsts) > self._learned:
+            fit = Regression(self._layout, rows.part(slice(self._basis)), self._robust, fit.logs)
+        if len(firsts) > self._basis:
+            coefficients, left = fit.extended(rows.part(slice(self._basis, None)), VARIANTS, self._rng)
+        else:
+            coefficients, left = fit.perturbed(VARIANTS, self._rng), 1.0
+        process = ProcessFit(
+            tuple(map(tuple, fit.rows.places.tolist())),
+            tuple(coefficients[:, 0].tolist()),
+            tuple((fit.nugget + fit.excess / fit.scale).tolist()),
+            tuple(np.exp(fit.logs[:-2]).tolist()),
+            left * fit.scale,
+            fit.nugget,
+        )
+        return Fitted(
+            "Gaussian process", replace(self._with(self._link), process=process, scatter=scatter), coefficients
+        )
+
+    def _choose_link(self) -> None:
+        firsts, values, _ = self._means(np.ones(len(self._sample), np.bool_))
+        if len(firsts) < _FEWEST_TO_BEND or values.min() == values.max():
+            return
+        links = list(bent_links(values, -self._scaling.centre / self._scaling.unit))
+        firsts, values = firsts[: self._learned], values[: self._learned]
+
+        def trial(link: Link, robust: bool) -> tuple[Floats, bool]:
+            """Return the size of each row's error when it is left out, and whether any is far out."""
+            fit = Regression(self._layout, rows := self._rows(link, firsts, values), robust).learn()
+            means, variances = fit.left_out
+            errors = np.abs(expected(self._with(link), means, variances)[0] - values)
+            return errors, bool((np.abs(rows.levels - means) > _FAR_OUT * np.sqrt(variances)).any())
+
+        straight, has_outliers = trial(STRAIGHT, False)
+        if has_outliers and _is_clearly_less(errors := trial(STRAIGHT, True)[0], straight):
+            # Giving up on a few hard rows makes the rest easier. Only with true outliers does it cost nothing.
+            self._robust = bool(errors @ errors < straight @ straight)
+            straight = errors if self._robust else straight
+        least = math.inf
+        for link in links:
+            errors = trial(link, self._robust)[0]
+            is_better = _is_clearly_less(errors, straight) or (
+                errors @ errors < _FAR_LESS * (straight @ straight) and len(errors) >= _MANY
+            )
+            # A few rows decide the squares, and the sizes alone favour a link that gives up on those.
+            if is_better and (loss := errors.mean() * math.sqrt(errors @ errors)) < least:
+                self._link, least = link, loss
+
+    def _means(self, chosen: Flags) -> tuple[Ints, Floats, float]:
+        """Return a row of each candidate, its mean value, and the scatter of repeats that those means lack."""
+        indices = self._order[chosen[self._order]]
+        values = self._values[indices]
+        if self._sample.covers_the_space:  # Then the repeats are the only way to tell noise from interactions.
+            return indices, values, 0.0
+        _, firsts, which, counts = np.unique(
+            self._sample.candidates[indices], return_index=True, return_inverse=True, return_counts=True
+        )
+        means, order = np.bincount(which, values) / counts, np.argsort(firsts)
+        within = np.sum((values - means[which]) ** 2) / max(1, len(values) - len(means))
+        return indices[firsts[order]], means[order], math.sqrt(within * np.mean(1 - 1 / counts))
+
+    def _rows(self, link: Link, indices: Ints, values: Floats) -> Rows:
+        return Rows(self._sample.places[indices], link.levels_of(values), values <= link.floor)
+
+    def _with(self, link: Link) -> Predictor:
+        return replace(self._scaling, levels=tuple(link.levels.tolist()), values=tuple(link.values.tolist()))
+
+
+def _is_clearly_less(errors: Floats, others: Floats) -> bool:
+    gains = others - errors
+    return bool(gains.mean() > _CLEARLY_BETTER * gains.std() / math.sqrt(len(gains)))

@@ -1,0 +1,160 @@
+"""What a table of past results can and cannot show, given that nobody chose its rows for the purpose."""
+
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from dsmga.arrays import Flags, Genes, Group
+from dsmga.model.estimate.prediction import Model
+from dsmga.model.estimate.sample import Sample, places_in
+from dsmga.model.process.places import layout_of
+from dsmga.records.estimate import Forecast
+
+_MOST_ROWS, _BINS, _MOST_CLASSES = 5_000, 8, 3_000
+_FAR_FROM_EVEN = 6.0
+"""Standard deviations of a count."""
+_MISSED = 8.0
+"""Two values that never meet, where chance would have them meet so often, are taken to rule each other out."""
+_DETERMINED, _DEPENDENT, _PART = 0.9, 0.02, 0.2
+"""The share of one variable that another explains, the variance left in a sum of some, and a weight in that sum."""
+_STARTS, _MOST_STEPS, _RANGE_VALUES, _MOST_MOVES = 4, 500, 33, 2_000
+
+
+class Table:
+    """Counts how often each two *classes* meet. A class is a choice, or a bin of a variable's many numbers."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, space = sample, sample.space
+        self._layout = layout = layout_of(space.sizes, space.labels)
+        self._rows = sample.some(_MOST_ROWS, np.random.default_rng(0))
+        cells = layout.starts[:-1] + places_in(space, self._rows)
+        self._classes = np.zeros(len(layout.places), np.int64)
+        """The class of each place of each variable, numbered through."""
+        shares: list[float] = []
+        self._parts: list[slice] = []
+        for variable, (start, end) in enumerate(pairwise(layout.starts.tolist())):
+            own = layout.places[start:end].astype(int)
+            if layout.ordered[variable] and end - start > _BINS:
+                edges = np.quantile(layout.places[cells[:, variable]], np.arange(1, _BINS) / _BINS, method="lower")
+                own = np.unique(np.searchsorted(edges, own), return_inverse=True)[1]
+            self._classes[start:end] = len(shares) + own
+            self._parts.append(slice(len(shares), len(shares) + own.max() + 1))
+            shares += (np.bincount(own) / len(own)).tolist()
+        self._is_small = len(shares) <= _MOST_CLASSES
+        self.is_uniform = True
+        """Whether the rows could be a random sample of the whole space."""
+        if self._is_small:
+            taken = np.zeros((len(cells), len(shares)), np.float32)
+            np.put_along_axis(taken, self._classes[cells], 1, axis=1)
+            self._counts = (taken.T @ taken).astype(float)
+            self._apart = np.ones(self._counts.shape, np.bool_)
+            for part in self._parts:
+                self._apart[part, part] = False
+            even = len(cells) * (np.outer(shares, shares) * self._apart + np.diag(shares))
+            self.is_uniform = bool(
+                (2 * np.abs(np.sqrt(self._counts + 0.375) - np.sqrt(even + 0.375))).max() < _FAR_FROM_EVEN
+            )
+
+    def confounded(self) -> tuple[Group, ...]:
+        """Return the pairs of which one nearly follows from the other, and sets of which one is a sum of the rest."""
+        if not self._is_small:
+            return ()
+        tied = set(self._sample.space.conditions.rules)
+        varied = [one for one in np.flatnonzero((self._rows != self._rows[0]).any(axis=0)).tolist() if one not in tied]
+        found: list[set[int]] = []
+        for pair in combinations(varied, 2):
+            counts = self._counts[self._parts[pair[0]], self._parts[pair[1]]]
+            if max(_explained(counts), _explained(counts.T)) >= _DETERMINED:
+                found = _joined(found, set(pair))
+        followers = {variable for group in found for variable in sorted(group)[1:]}
+        for group in self._sums([variable for variable in varied if variable not in followers]):
+            found = _joined(found, group)
+        return tuple(sorted(tuple(sorted(group)) for group in found))
+
+    def best(self, model: Model, sign: float) -> Forecast:
+        """Climb the predictions from the best rows, but never to two values that the table keeps apart."""
+        sample, space = self._sample, self._sample.space
+        top = np.argsort(-sign * sample.scores, kind="stable")[:_MOST_ROWS]
+        rows = np.unique(sample.rows[top], axis=0)
+        variables, genes = self._moves()
+        ends = []
+        for row in rows[np.argsort(-sign * model.predict(rows)[0], kind="stable")[:_STARTS]]:
+            record = sign * model.predict(row[None])[0].item(0)
+            for _ in range(min(_MOST_STEPS, _MOST_MOVES * _MOST_STEPS // (len(space) * 20))):
+                moved = row[None].repeat(len(genes), axis=0)
+                moved[np.arange(len(genes)), variables] = genes
+                moved = moved[~self._is_ruled_out(moved, variables)]
+                gains = sign * model.predict(moved)[0] - record
+                if not gains.max(initial=0) > 1e-6 * abs(model.predictor.unit):
+                    break
+                row, record = moved[np.argmax(gains)], record + gains.max()
+            ends.append((record, row))
+        row = max(ends, key=lambda end: end[0])[1]
+        row = row * (active := space.active(row))
+        is_tried = bool((sample.rows == row).all(axis=1).any())
+        score, deviation = model.predict(row[None])
+        return Forecast(
+            tuple(row.tolist()), score.item(0), deviation.item(0), is_tried, tuple(np.flatnonzero(~active).tolist())
+        )
+
+    def _moves(self) -> tuple[Genes, Genes]:
+        """Return the values that the table has, and round ones from all along each range."""
+        space, moves = self._sample.space, []
+        for variable in range(len(space)):
+            genes = np.unique(self._rows[:, variable]).tolist()
+            if (scale := space.scales.get(variable)) is not None:
+                low, high = scale.positions([genes[0], genes[-1]]).tolist()
+                positions = np.linspace(low, high, _RANGE_VALUES).tolist()
+                genes = [scale.at(position, 0.2 / _RANGE_VALUES) for position in positions]
+            moves += [(variable, gene) for gene in genes]
+        variables, genes = np.array(moves[:: 1 + len(moves) // _MOST_MOVES]).T
+        return variables, genes
+
+    def _is_ruled_out(self, rows: Genes, changed: Genes) -> Flags:
+        if not self._is_small:
+            return np.zeros(len(rows), np.bool_)
+        classes = self._classes[self._layout.starts[:-1] + places_in(self._sample.space, rows)]
+        own, totals = classes[np.arange(len(rows)), changed][:, None], np.diagonal(self._counts)
+        is_missed = totals[own] * totals[classes] >= _MISSED * len(self._rows)
+        return (is_missed & self._apart[own, classes] & (self._counts[own, classes] == 0)).any(axis=1)
+
+    def _sums(self, variables: list[int]) -> list[set[int]]:
+        space, layout = self._sample.space, self._layout
+        numeric = [one for one in variables if space.sizes[one] == 2 or layout.ordered[one]]
+        if len(numeric) < 2 or len(self._rows) < 2 * len(numeric) + 4:
+            return []
+        columns = np.array([self._numbers(variable) for variable in numeric])
+        sizes, directions = np.linalg.eigh(np.corrcoef(columns / np.abs(columns).max(axis=1, keepdims=True)))
+        flat = directions[:, sizes < _DEPENDENT]
+        # Unlike the directions themselves, the projection onto them keeps separate sums apart.
+        return [
+            {numeric[at] for at in np.flatnonzero(np.abs(row) > _PART * row.max())}
+            for row in flat @ flat.T
+            if row.max() > 0.01
+        ]
+
+    def _numbers(self, variable: int) -> Genes:
+        labels, genes = self._sample.space.labels, self._rows[:, variable]
+        try:
+            numbers = np.array([float(labels[variable][gene]) for gene in genes.tolist()] if labels else genes, float)
+        except ValueError:
+            numbers = np.zeros(len(genes))
+        is_usable = np.isfinite(numbers).all() and numbers.min() < numbers.max()
+        return numbers if is_usable else genes.astype(float)
+
+
+def _explained(counts: Genes) -> float:
+    """Return how much of the columns' variation the rows explain, beyond what so many rows would by chance.
+
+    That is Goodman and Kruskal's tau, adjusted as R² is.
+    """
+    counts = counts[counts.any(axis=1)]
+    total, sizes = counts.sum(), counts.sum(axis=1)
+    if total < len(counts) + 2 or len(counts) < 2 or (counts.any(axis=0)).sum() < 2:
+        return 0.0
+    within = (total - (counts**2).sum(axis=1) @ (1 / sizes)) / (total - len(counts))
+    return float(1 - within / ((total - counts.sum(axis=0) @ counts.sum(axis=0) / total) / (total - 1)))
+
+
+def _joined(groups: list[set[int]], new: set[int]) -> list[set[int]]:
+    return [group for group in groups if group.isdisjoint(new)] + [new.union(*(one for one in groups if one & new))]

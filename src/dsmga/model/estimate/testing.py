@@ -1,0 +1,90 @@
+"""Test a model on rows that it has not seen. Its own idea of its errors is too hopeful, as it was tuned on them."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from dsmga.arrays import Flags, Floats
+from dsmga.model.estimate.prediction import Model
+from dsmga.model.estimate.sample import Sample
+from dsmga.records.estimate import ModelName, Predictor
+
+_FOLDS, _FOLDS_IF_FEW, _FEW = 5, 10, 60
+_FEWEST, _ENOUGH, _MOST_IN_A_FOLD = 4, 300, 2_000
+_FEWEST_SPREAD = 60
+_NEGLIGIBLE = 0.05
+"""A model that lacks only this share of the rows is kept, and not fitted again."""
+_UNSURE = 3.0
+_HELD = 0.88, 0.92
+"""The deviations are widened or narrowed until their 90% intervals hold such a share of the tested scores."""
+
+
+class Fitted(NamedTuple):
+    """A model. For a process, `coefficients` has a column for its own, and then one for each variant."""
+
+    name: ModelName
+    predictor: Predictor
+    coefficients: Floats = np.zeros((0, 0))
+    rescaled: bool = False
+
+
+Fitter = Callable[[Flags], Fitted]
+
+
+class Trial(NamedTuple):
+    """The values that were held out, the errors in predicting them, and the variances that were expected of those."""
+
+    values: Floats
+    errors: Floats
+    variances: Floats
+    kept: Fitted | None = None
+
+    @staticmethod
+    def flawless(count: int) -> "Trial":
+        """Return the record of so many scores that were predicted without a miss."""
+        return Trial(np.arange(float(count)), np.zeros(count), np.zeros(count))
+
+    @property
+    def mean_square(self) -> float:
+        return float(np.mean(self.errors**2)) if len(self.errors) else math.nan
+
+    @property
+    def r2(self) -> float:
+        return 1 - self.mean_square / float(self.values.var()) if len(set(self.values.tolist())) > 1 else math.nan
+
+    @property
+    def widening(self) -> float:
+        if not len(self.errors):
+            return 1.0
+        sizes = np.abs(self.errors) / np.sqrt(self.variances + 1e-300) / ndtri(0.95)
+        # A model of few rows is as unsure of its deviations as of its means.
+        return float(np.clip(1, *np.quantile(sizes, _HELD, method="weibull"))) * (1 + _UNSURE / len(sizes))
+
+
+def folds_of(sample: Sample, rng: np.random.Generator) -> list[Flags]:
+    """Return the rows to hold out, in turn. Repeats stay together, and rows that are spread out are preferred."""
+    units = np.arange(len(sample)) if sample.covers_the_space else sample.candidates
+    pool = np.unique(units[sample.spread])
+    pool = rng.permutation(pool if len(pool) >= _FEWEST_SPREAD else np.unique(units))
+    if len(pool) < _FEWEST:
+        return []
+    parts = np.array_split(pool, min(len(pool), _FOLDS_IF_FEW if len(pool) < _FEW else _FOLDS))
+    return [np.isin(units, part[:_MOST_IN_A_FOLD]) for part in parts[: math.ceil(_ENOUGH / len(parts[0]))]]
+
+
+def trial_of(fitter: Fitter, sample: Sample, values: Floats, folds: list[Flags]) -> Trial:
+    parts, kept = [np.zeros((3, 0))], None
+    for held in folds:
+        fitted = fitter(~held)
+        # A candidate that a run repeats again and again counts once.
+        indices = np.flatnonzero(held)
+        if not sample.covers_the_space:
+            indices = indices[np.unique(sample.candidates[indices], return_index=True)[1]]
+        means, variances = Model(fitted.predictor, sample.space).values(sample.rows[indices])
+        parts.append(np.array([values[indices], values[indices] - means, variances]))
+        kept = fitted if held.mean() < _NEGLIGIBLE else None
+    tested, errors, variances = np.hstack(parts)
+    return Trial(tested, errors, variances, kept)

@@ -1,0 +1,144 @@
+"""Read the candidates that `predict` is given."""
+
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dsmga.arrays import Floats, Genes, Ints
+from dsmga.messages import unknown
+from dsmga.space import Space
+from dsmga.space.scale import Scale
+
+_BEYOND = 0.1
+"""A number this share of a range past its end counts as that end. A table's rows seldom reach the very ends."""
+_ABSENT = object()
+
+
+class Mixture(NamedTuple):
+    """Each candidate is a weighted mean of the `rows` that it owns: one, unless a number lies between two choices."""
+
+    rows: Genes
+    owners: Ints
+    weights: Floats
+    is_single: bool
+
+    def mean(self, values: Floats) -> Any:
+        means = np.bincount(self.owners, self.weights * values).astype(float)
+        return means.item(0) if self.is_single else means
+
+
+def read_candidates(candidates: Any, space: Space) -> Mixture:
+    """Take one candidate, a sequence of them, a DataFrame, or a dict of columns. Further columns are ignored."""
+    if hasattr(candidates, "columns"):
+        named = {str(name): list(candidates[name]) for name in candidates.columns}
+        if space.choices is None and not named.keys() >= set(space.names):
+            return _of_bits(np.asarray(candidates), space)
+        return _of_columns([named.get(name, [_ABSENT] * len(candidates)) for name in space.names], space, False)
+    if is_single := _is_row(candidates):
+        candidates = [candidates]
+    elif isinstance(candidates, str) or not isinstance(candidates, Iterable):
+        raise TypeError(f"predict() got {candidates!r:.60}. Pass a candidate, a list of them, or a DataFrame.")
+    elif not isinstance(candidates, np.ndarray):
+        candidates = list(candidates)
+    if space.choices is None and not (len(candidates) and _is_row(candidates[0])):
+        return _of_bits(np.asarray(candidates), space)
+    if not all(map(_is_row, candidates)):
+        raise TypeError(
+            f"This space has named variables. Pass dicts such as {{{space.names[0]!r}: ...}}, or a DataFrame."
+        )
+    return _of_columns([[row.get(name, _ABSENT) for row in candidates] for name in space.names], space, is_single)
+
+
+def _is_row(candidate: Any) -> bool:
+    """A dict, or a row of a DataFrame."""
+    return isinstance(candidate, Mapping) or (hasattr(candidate, "keys") and isinstance(candidate.keys()[0], str))
+
+
+def _of_bits(bits: Any, space: Space) -> Mixture:
+    rows = np.atleast_2d(bits) if bits.size else np.zeros((0, len(space)))
+    if rows.shape[1:] != (len(space),):
+        raise ValueError(f"The candidates have the shape {bits.shape}. Pass rows of {len(space)} zeros and ones.")
+    if (wrong := np.argwhere((rows != 0) & (rows != 1))).size:
+        space.encode(rows[wrong[0, 0]], f"Candidate {wrong[0, 0]} of predict()")
+    return Mixture(rows.astype(np.uint8), np.arange(len(rows)), np.ones(len(rows)), bits.ndim == 1 and bits.size > 0)
+
+
+def _of_columns(columns: list[list[Any]], space: Space, is_single: bool) -> Mixture:
+    found = [_located(column, variable, space) for variable, column in enumerate(columns)]
+    below, above = (np.array([[cell[at] for cell in column] for column in found], np.int64).T for at in (0, 1))
+    shares = np.array([[cell[2] for cell in column] for column in found], float).T
+    rows = below.clip(min=0).astype(space.dtype)
+    active = space.active(rows) if len(rows) else below > 0
+    for index, variable in np.argwhere((below < 0) & active)[:1].tolist():
+        raise ValueError(f"Candidate {index} of predict() {_complaint(columns[variable][index], variable, space)}")
+    # Go to the upper choices one by one, the nearest first. The stops weigh up to the candidate (Kuhn's simplex).
+    shares *= active
+    order, owners = np.argsort(-shares, axis=1, kind="stable"), np.arange(len(rows))
+    ranked = np.pad(np.take_along_axis(shares, order, axis=1), [(0, 0), (1, 1)], constant_values=[(0, 0), (1, 0)])
+    parts = [(rows.copy(), owners, ranked[:, 0] - ranked[:, 1])]
+    for step in range(int(np.count_nonzero(shares, axis=1).max(initial=0))):
+        moving = np.flatnonzero(ranked[:, step + 1])
+        rows[moving, order[moving, step]] = above[moving, order[moving, step]]
+        parts.append((rows[moving], moving, ranked[moving, step + 1] - ranked[moving, step + 2]))
+    stops, owners, weights = map(np.concatenate, zip(*parts, strict=True))
+    return Mixture(stops, owners, weights, is_single)
+
+
+def _located(column: list[Any], variable: int, space: Space) -> list[tuple[int, int, float]]:
+    """Return for each value the genes on either side, or -1, and how far it is on the way between them."""
+    domain = space.choices[variable] if space.choices else (0, 1)
+    known: dict[tuple[type, Any], tuple[int, int, float]] = {}
+
+    def locate(value: Any) -> tuple[int, int, float]:
+        if isinstance(domain, Scale):
+            return _on_scale(value, domain), -1, 0.0
+        gene = space.gene(variable, value) if space.choices else {0: 0, 1: 1}.get(value)
+        if gene is None and (labels := list(map(str, domain))).count(text := _text(value)) == 1:
+            gene = labels.index(text)
+        return (gene, -1, 0.0) if gene is not None else _between(value, domain if space.choices else ())
+
+    def remembered(value: Any) -> tuple[int, int, float]:
+        if not isinstance(value, str | numbers.Number):
+            return locate(value)
+        return known.get(key := (type(value), value)) or known.setdefault(key, locate(value))
+
+    return list(map(remembered, column))
+
+
+def _text(value: Any) -> str:
+    """pandas writes NaN where a column of numbers has None."""
+    return "None" if isinstance(value, float) and value != value else str(value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _on_scale(value: Any, scale: Scale) -> int:
+    if not _is_number(value) or (scale.log and value <= 0):
+        return -1
+    low, number, high = (np.log if scale.log else np.array)([scale.low, float(value), scale.high])
+    return scale.nearest(value) if max(low - number, number - high) <= _BEYOND * (high - low) else -1
+
+
+def _between(value: Any, choices: Sequence[Any]) -> tuple[int, int, float]:
+    listed = sorted((float(choice), gene) for gene, choice in enumerate(choices) if _is_number(choice))
+    if not _is_number(value) or len(listed) < 2:
+        return -1, -1, 0.0
+    sizes, genes = [size for size, _ in listed], [gene for _, gene in listed]
+    if max(sizes[0] - float(value), float(value) - sizes[-1]) > _BEYOND * (sizes[-1] - sizes[0]):
+        return -1, -1, 0.0
+    place, share = divmod(float(np.interp(float(value), sizes, range(len(sizes)))), 1)
+    return genes[int(place)], genes[min(int(place) + 1, len(genes) - 1)], share
+
+
+def _complaint(value: Any, variable: int, space: Space) -> str:
+    name, domain = space.names[variable], space.choices[variable] if space.choices else (0, 1)
+    if value is _ABSENT:
+        return f"has no value for {name!r}. Give one for every active variable."
+    if isinstance(domain, Scale):
+        return f"has {name} = {value!r:.60}, but the scores only tell of numbers from {domain.low} to {domain.high}."
+    return f"has a value for {name!r} of which the scores tell nothing. {unknown('choice', value, map(str, domain))}"
