@@ -15,6 +15,8 @@ from dsmga.wording.estimate_text import provenance
 
 _MOST_LINKED = 128
 """Variables. With more, reading a search's structure would wait long for a fit that has too few scores."""
+_MATTERS, _SURE = 0.01, 3.0
+"""A share, and standard errors."""
 
 
 def with_scores(
@@ -27,8 +29,8 @@ def with_scores(
     if discovery and method == "auto":
         is_open = "exact model" not in kinds
     else:
-        is_open = kinds <= ({"flips", "partial model"} if method == "auto" else set())
-    is_open &= method != "explain" and len(findings.levels) < 2 and len(findings.names) <= _MOST_LINKED
+        is_open = kinds <= ({"flips", "partial model"} if method == "auto" else set()) and len(findings.levels) < 2
+    is_open &= method != "explain" and len(findings.names) <= _MOST_LINKED
     lazy = LazyEstimate(partial(_estimate_of, scored, findings), scored.space)
     lazy.owes_links, lazy.reweighs = links and (is_open or scored.is_table), discovery or "partial model" in kinds
     return replace(findings, lazy_estimate=lazy)
@@ -42,6 +44,11 @@ def with_estimated_links(known: AnyStructure) -> AnyStructure:
     known = replace(known, lazy_estimate=LazyEstimate.ready(estimate, lazy.variables))
     if estimate.model == "partial model":
         return known
+    if estimate.predicts and not known.complete:
+        # A few changes near one candidate can all miss a variable that matters elsewhere.
+        shares, errors = estimate.importance, estimate.importance_errors
+        idle = (one for one in known.irrelevant if shares[one] < max(_MATTERS, _SURE * errors[one]))
+        known = replace(known, irrelevant=tuple(idle))
     sizes = {pair[:2]: 4 * estimate.deviation * math.sqrt(pair.share) for pair in estimate.pairs}
     clear, added = _pairs_to_link(known, estimate)
     if known.complete:

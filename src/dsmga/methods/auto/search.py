@@ -22,7 +22,8 @@ from dsmga.methods.auto.rules import (
 from dsmga.methods.base import ENDLESS, Context, Method, Search
 from dsmga.methods.chunking.search import Chunking
 from dsmga.methods.climbing import Climb, first_climb, greedy_pass
-from dsmga.methods.ranges.grid import GridSearch
+from dsmga.methods.discovery.fallback import Fallback
+from dsmga.methods.discovery.ranges import RangeDiscovery
 from dsmga.methods.sampling import random_rows
 from dsmga.methods.sparse.findings import model_structure
 from dsmga.methods.sparse.inexactness import mixing_before_fitting, varies_at_random
@@ -62,8 +63,9 @@ class Auto(Method):
         return AutoSearch(context, rng, discovery=False)
 
     def start_discovery(self, context: Context, rng: np.random.Generator) -> Search:
-        start = partial(AutoSearch, discovery=True)
-        return GridSearch(start, context, rng) if context.scales else start(context, rng)
+        if context.scales:
+            return RangeDiscovery(partial(AutoSearch, discovery=True, surrogate=False), context, rng)
+        return AutoSearch(context, rng, discovery=True)
 
 
 class AutoSearch(Search):
@@ -77,6 +79,7 @@ class AutoSearch(Search):
         self._mixing: Mixing | None = None
         self._imperfect: Imperfect | None = None
         self._may_fit, self._opens_with_surrogate = True, surrogate and not discovery
+        self._fallback = Fallback(context, rng, wanted=surrogate and discovery)
 
     @property
     def favourite(self) -> Genes | None:  # type: ignore[override]
@@ -88,13 +91,16 @@ class AutoSearch(Search):
         context, chunking, given = self.context, self._chunking, self.context.structure or self.context.blank
         if self._opens_with_surrogate and context.budget is not None:
             yield from self._run_surrogate()
+        yield from self._fallback.before_climb()
         if context.noise and not (yield from self._affords_climb()):
+            yield from self._fallback.design()
             return (yield from self._run_imperfect([]))
         top = yield from first_climb(context, self.rng)
         if self._solves and is_hemmed_in(context, top.genes):
             return (yield from self._run_hemmed_in())
+        yield from self._fallback.after_climb(top.genes)
         yield from chunking.follow(top, given)
-        if context.noise:
+        if context.noise or self._fallback.is_dense:
             yield from chunking.run_if_advised(top)
         else:
             exact = Job(self._run_exact(top, given), may_stall=self._solves and context.feasible is not None)
@@ -102,6 +108,7 @@ class AutoSearch(Search):
                 return verdict
             if exact.stuck:
                 return (yield from self._run_hemmed_in())
+            yield from self._fallback.design()
         return (yield from self._run_imperfect([top.genes]))
 
     def spare(self) -> Step[None] | None:
@@ -116,7 +123,7 @@ class AutoSearch(Search):
             fitted = imperfect.structure(imperfect.favourite if context.noise else context.archive.best_row())
             if context.noise or fitted.groups or imperfect.is_complete:
                 return fitted
-        if modelling and not self._chunking.verdict:
+        if modelling and not (self._chunking.verdict or self._fallback.is_dense):
             unrivalled = modelling.learner.probe.tests and not levels and not self._mixed
             if unrivalled or modelling.predicts or (modelling.learner.finished_sweeps and len(levels) < 2):
                 validated = self._validation is not None and self._validation.passed
@@ -190,6 +197,11 @@ class AutoSearch(Search):
 
     def _turns_to_fit(self, modelling: Modelling) -> Step[bool]:
         """Give the exact model up if the score seems inexact, unless random candidates tell too little."""
+        if not (self._solves or self._chunking.levels):
+            yield from self._fallback.beside(modelling.learner)
+            if self._fallback.is_dense:
+                modelling.pause()
+                return True
         if self._may_fit and self._mixed >= mixing_before_fitting(modelling.learner) * self._flips:
             self._may_fit = False
             modelling.pause()

@@ -16,7 +16,7 @@ from dsmga.model.blas import one_thread
 from dsmga.model.fit.regression import SparseFit
 from dsmga.model.fit.terms import MOST_FACTORS, NONE, orders
 from dsmga.model.flat import listed_terms
-from dsmga.structure import Evidence, Structure
+from dsmga.structure import Evidence, Link, Structure
 
 _FALSE_CLAIMS = 0.001
 """The chance that any product of one order passes the bar by noise alone."""
@@ -24,6 +24,8 @@ _LISTED_FROM = 4.0
 """Standard errors."""
 _MOST_CELLS = 1 << 24
 _BENT_FROM = 1.02
+_OF_LARGER_TERMS = 0.03
+"""A pair that interacts only within larger terms still needs a weight."""
 
 
 def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structure:
@@ -55,7 +57,7 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
         groups=groups,
         levels=(groups,) if groups and are_separate(groups) else (),
         irrelevant=tuple(idle),
-        links=links_of(sizes, len(best)),
+        links=_weighed(links_of(sizes, len(best)), list(compress(every_scope, used)), fit.estimates[used] * fit.unit),
         schemata={group: (tuple(map(genes.__getitem__, group)),) for group in groups},
         terms=tuple(compress(listed_terms(sizes), listed)),
         term_errors=tuple(errors[listed].tolist()),
@@ -63,6 +65,15 @@ def fitted_structure(fitting: Fitting, blank: Structure, best: Genes) -> Structu
         ripple=ripple,
         evidence=(Evidence("fitted model", _described(fitting, 2 * least.item(0) * fit.unit, ripple), len(fit)),),
     )
+
+
+def _weighed(links: tuple[Link, ...], scopes: list[Group], sizes: Floats) -> tuple[Link, ...]:
+    """Weigh each pair by four standard deviations of its own interaction, which for two switches is its size."""
+    deviations = defaultdict[tuple[int, ...], float](float)
+    for scope, size in zip(scopes, sizes.tolist(), strict=True):
+        for pair in combinations(scope, 2):
+            deviations[pair] = math.hypot(deviations[pair], size if len(scope) == 2 else _OF_LARGER_TERMS * size)
+    return tuple(link._replace(weight=4 * deviations[link[:2]]) for link in links)
 
 
 @one_thread()

@@ -43,6 +43,11 @@ def mixing_before_fitting(learner: Learner) -> float:
     return _IF_POSSIBLE if learner.hopeless or missing > _FAR_TOO_MANY else math.inf
 
 
+def seems_dense(learner: Learner) -> bool:
+    """Whether the model is hopeless, or lacks so many terms that a fit would cost less."""
+    return learner.hopeless or (not learner.streak and learner.missing_terms() >= _MANY * len(learner.sizes))
+
+
 def varies_at_random(context: Context, rng: np.random.Generator) -> Step[bool]:
     """Whether random candidates score differently enough to be fitted. If so, the fit takes these over."""
     scores = yield random_rows(context, rng, _PILOT)

@@ -19,7 +19,9 @@ MOST_VARIABLES = 500
 
 _MOST_LEARNED, _LEARNING_WORK = 450, 1.2e7
 """The weights are learned from at most so many rows, and fewer if their pairs times the variables exceed this."""
-_MOST_BASIS, _BASIS_WORK, _EXTENDING_WORK = 1_200, 2e8, 6e9
+_MOST_BASIS, _BASIS_WORK, _EXTENDING_WORK, _SUMMING_WORK = 2_000, 2e8, 6e9, 1.2e11
+"""The rows that the process keeps, and bounds on their pairs and on their pairs with all rows, times the variables,
+and on their pairs times all rows."""
 _MOST_CROWDED = 5_000
 """Rows that are not spread out soon tell nothing new."""
 _FEWEST_TO_BEND, _CLEARLY_BETTER = 12, 2.0
@@ -41,7 +43,7 @@ class ProcessFitter:
         space = sample.space
         self._layout = layout_of(space.sizes, space.labels)
         self._learned = rows_to_learn_from(len(space))
-        self._basis = min(_MOST_BASIS, int(math.sqrt(_BASIS_WORK / len(space))))
+        self._basis = min(_MOST_BASIS, int(math.sqrt(min(_BASIS_WORK / len(space), _SUMMING_WORK / len(sample)))))
         order, spread = rng.permutation(len(sample)), sample.spread
         order = np.append(order[spread[order]], order[~spread[order]][:_MOST_CROWDED])
         self._order = order[: int(_EXTENDING_WORK / (len(space) * self._basis))]
