@@ -110,8 +110,8 @@ def test_a_pending_file_counts_only_beside_the_state_that_it_continues(path, mon
 
 @given(st.lists(st.tuples(st.just("x"), st.binary(), st.floats(allow_nan=False), st.none() | st.text())), st.data())
 def test_a_line_that_a_kill_cut_short_costs_no_other(tmp_path_factory, changes, data):
-    file, torn = tmp_path_factory.getbasetemp() / "pending", line_of(("y", 1), 7)
-    lines = b"".join(line_of(change, 7) for change in changes)
+    file, torn = tmp_path_factory.getbasetemp() / "pending", line_of([("y", 1), ("z", 2)], 7)
+    lines = b"".join(line_of([change], 7) for change in changes)
     file.write_bytes(lines + torn[: data.draw(st.integers(0, len(torn) - 1))] + lines)
     assert (read_changes(file, 7), read_changes(file, 8)) == (changes * 2, [])
 
@@ -122,7 +122,8 @@ def test_a_kill_in_the_midst_of_a_commit_is_read_without_writing(path):
 import os, sqlite3, sys
 d = sqlite3.connect(sys.argv[1])
 d.execute("PRAGMA cache_size = 1")
-d.executemany("INSERT INTO evaluations VALUES (9, ?, zeroblob(900), 99, NULL, NULL, NULL)", ((i,) for i in range(500)))
+insert = "INSERT INTO evaluations (leg, position, genes, score) VALUES (9, ?, zeroblob(900), 99)"
+d.executemany(insert, ((i,) for i in range(500)))
 os._exit(9)
 """
     python(script, path)

@@ -194,9 +194,10 @@ def test_another_objective_space_or_direction_is_refused_and_nothing_is_lost(pat
 @pytest.mark.parametrize(
     ("space", "reason"),
     [
-        ({"a": [0, 1], "b": [2, 1]}, "choices of 'b' were"),
-        ({"a": [False, True], "b": [1, 2]}, "choices of 'a' were"),
-        ({"b": [1, 2], "a": [0, 1]}, "order a, b"),
+        ({"a": [0, 1], "b": [3, 1]}, "'b' no longer has the value 2"),
+        ({"a": [False, True], "b": [1, 2]}, "'a' no longer has the value 0"),
+        ({"a": [0, 1], "b": [1, 2], "c": [1, 2]}, "lacked 'c'"),
+        ({"a": [0, 1], "b": dsmga.Choice([1, 2], when="a == 1")}, "'b' had another condition"),
         ({"a": [0, 1]}, "also had 'b'"),
     ],
 )
@@ -263,7 +264,7 @@ def test_a_second_run_is_refused_while_a_reader_is_welcome(path):
 
 def test_a_reader_never_explains_its_answer_by_an_older_one(path):
     assert dsmga.maximize(np.sum, 60, journal=path, **RUN | {"max_evaluations": 30}).structure.explanation
-    query(path, f"INSERT INTO evaluations VALUES (1, 30, x'{'ff' * 8}', 60.0, NULL, NULL, NULL)")
+    query(path, f"INSERT INTO evaluations (leg, position, genes, score) VALUES (1, 30, x'{'ff' * 8}', 60.0)")
     stored = read_result(path)
     assert (stored.fun, stored.stop, stored.structure.explanation) == (60, "running", None)
 

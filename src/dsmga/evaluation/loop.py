@@ -51,14 +51,12 @@ def run(objective: Objective, space: Space, direction: Direction, options: Mappi
 
 def _with_journal(path: Path, scorer: Scorer, space: Space, direction: Direction, options: Mapping[str, Any]) -> Result:
     command = scorer.task.objective if isinstance(scorer.task.objective, Command) else None
-    scoring = Scoring(space, direction, options.get("score"))
-    rescore, feasible = partial(_rescore, scorer, scoring), space.with_constraints(options.get("feasible"))
-    objective = resumption.Objective(
-        rescore, command.identity if command else None, scorer.workers, scorer.task.vectorized
-    )
+    feasible = space.with_constraints(options.get("feasible"))
+    identity, file = (command.identity, command.line.space) if command else (None, None)
+    objective = resumption.Objective(partial(_rescore, scorer), identity, file, scorer.workers, scorer.task.vectorized)
     with open_to_write(path) as writer:
         journal = Journal(path, writer)
-        attempt = resumption.Resumption(journal, space, direction, objective)
+        attempt = resumption.Resumption(journal, space, direction, options.get("score"), objective)
         if command is not None and "unit" in attempt.facts:
             command.reader.unit = attempt.facts["unit"]["name"]
         with _carrying(lambda: result_under(feasible, Contents(path), space)):

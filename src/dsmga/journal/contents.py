@@ -1,7 +1,8 @@
 """What a journal holds: the run's identity, its legs, every evaluation, and the latest result."""
 
+import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,9 +11,13 @@ from dsmga.archive import Outcome
 from dsmga.arrays import Genes
 from dsmga.journal.database import Writer, open_to_read
 from dsmga.journal.file_errors import damaged, explained
-from dsmga.journal.tables import Change, from_columns, to_columns
+from dsmga.journal.tables import Change, from_columns, from_json, to_columns, to_json
 from dsmga.packing import Packing
+from dsmga.records.scoring import SIGNS
 from dsmga.space import Space
+
+Id = int | str
+"""Names an experiment throughout a journal. `ask` counts from 1, and a told table may bring ids of its own."""
 
 
 class Entry(NamedTuple):
@@ -22,6 +27,9 @@ class Entry(NamedTuple):
     position: int
     packed: bytes
     outcome: Outcome
+    id: Id | None = None
+    off_grid: dict[str, float] | None = None
+    """Values that were told although their variables lack them. `packed` has the nearest in their place."""
 
 
 class Ask(NamedTuple):
@@ -30,6 +38,16 @@ class Ask(NamedTuple):
     position: int
     wanted: int
     checksum: int
+    first_id: int
+
+
+class Call(NamedTuple):
+    """An ask as it is stored: with its number in its leg, and its candidates one after another."""
+
+    leg: int
+    number: int
+    ask: Ask
+    packed: bytes
 
 
 class Leg(NamedTuple):
@@ -38,6 +56,8 @@ class Leg(NamedTuple):
     number: int
     settings: dict[str, Any]
     planned_evaluations: int | None
+    awaited: Sequence[int] = ()
+    """The ids that earlier legs asked for, and whose scores were still to come as this one began."""
 
 
 class Contents:
@@ -48,18 +68,48 @@ class Contents:
         with open_to_read(path) as database, explained(path):
             facts = database.execute("SELECT name, json, checksum FROM facts")
             self.facts = {name: from_columns(text, checksum, path) for name, text, checksum in facts}
-            last = database.execute("SELECT json, checksum FROM legs ORDER BY leg DESC LIMIT 1").fetchone()
-            self.last_leg = None if last is None else Leg(**from_columns(last[0], last[1], path))
-            rows = database.execute("SELECT leg, position, genes, score, cause FROM evaluations ORDER BY leg, position")
+            legs = database.execute("SELECT json, checksum FROM legs ORDER BY leg")
+            self.legs = [Leg(**from_columns(text, checksum, path)) for text, checksum in legs]
+            rows = database.execute("SELECT * FROM evaluations ORDER BY leg, position")
             self.entries = [self._entry(*row) for row in rows]
-            query = "SELECT position, wanted, checksum FROM asks WHERE leg = (SELECT max(leg) FROM legs) ORDER BY call"
-            self.asks = [Ask(*row) for row in database.execute(query)]
-            """Those of the last leg."""
+            rows = database.execute("SELECT * FROM asks ORDER BY leg, call")
+            self.calls = [Call(leg, number, Ask(*ask), packed) for leg, number, *ask, packed in rows]
 
-    def _entry(self, leg: Any, position: Any, packed: bytes, score: Any, cause: str | None) -> Entry:
+    @property
+    def last_leg(self) -> Leg | None:
+        return self.legs[-1] if self.legs else None
+
+    @property
+    def run(self) -> dict[str, Any]:
+        """All that must stay the same for the scores to mean the same."""
+        if "run" not in self.facts:
+            raise ValueError(f"{self.path} holds no run yet.")
+        return self.facts["run"]
+
+    @property
+    def sign(self) -> float:
+        """1 if higher is better in the first score, and otherwise -1."""
+        return SIGNS[next(iter((self.run.get("scores") or {}).values()), self.run["direction"])]
+
+    def asked(self, space: Space, leg: int | None = None) -> dict[int, bytes]:
+        """Return by its id each candidate that `ask` returned, in any leg or in one."""
+        width = Packing(space.sizes).width
+        return {
+            call.ask.first_id + start // width: call.packed[start : start + width]
+            for call in self.calls
+            if leg in (None, call.leg)
+            for start in range(0, len(call.packed), width)
+        }
+
+    def _entry(self, leg: Any, position: Any, packed: bytes, score: Any, cause: str | None, *rest: Any) -> Entry:
         if not (type(leg) is type(position) is int and isinstance(score, float | None)):
             raise damaged(self.path, "an evaluation is not made of numbers")
-        return Entry(leg, position, packed, Outcome(math.nan if score is None else score, cause))
+        metrics, entry_id, off_grid = rest
+        try:
+            outcome = Outcome(math.nan if score is None else score, cause, metrics and from_json(metrics))
+            return Entry(leg, position, packed, outcome, entry_id, off_grid and from_json(off_grid))
+        except (json.JSONDecodeError, TypeError):
+            raise damaged(self.path, "the metrics of an evaluation are unreadable") from None
 
 
 class Journal:
@@ -71,7 +121,7 @@ class Journal:
 
     @contextmanager
     def at_once(self) -> Iterator[None]:
-        """Gather changes, and write them in one go."""
+        """Gather changes, and write all of them or none."""
         write, changes = self._write, list[Change]()
         self._write = lambda *more: changes.extend(more)
         try:
@@ -84,21 +134,42 @@ class Journal:
     def set_fact(self, name: str, value: Any) -> None:
         self._write(("fact", name, *to_columns(value)))
 
+    def drop_fact(self, name: str) -> None:
+        self._write(("drop fact", name))
+
     def set_leg(self, leg: Leg) -> None:
         self._write(("leg", leg.number, *to_columns(leg._asdict())))
 
-    def add(self, leg: int, position: int, packed: bytes, outcome: Outcome, request: int | None = None) -> None:
-        cause = outcome.cause and outcome.cause.encode(errors="backslashreplace").decode()
-        self._write(("evaluation", leg, position, packed, outcome.score, cause, None, request))
+    def add(self, entry: Entry) -> None:
+        leg, position, packed, (score, cause, metrics), entry_id, off_grid = entry
+        cause = cause and cause.encode(errors="backslashreplace").decode()
+        texts = None if metrics is None else to_json(metrics), entry_id, to_json(off_grid) if off_grid else None
+        self._write(("evaluation", leg, position, packed, score, cause, *texts))
 
-    def add_ask(self, leg: int, call: int, ask: Ask, packed: bytes) -> None:
-        self._write(("ask", leg, call, *ask, packed))
+    def add_call(self, call: Call) -> None:
+        self._write(("ask", call.leg, call.number, *call.ask, call.packed))
 
     def drop(self, entries: list[Entry]) -> None:
         self._write(*(("drop evaluation", entry.leg, entry.position) for entry in entries))
 
     def clear(self) -> None:
         self._write(("drop evaluations",), ("drop asks",), ("drop legs",), ("drop facts",))
+
+    def rewrite(self, contents: Contents) -> None:
+        with self.at_once():
+            self.clear()
+            for name, value in contents.facts.items():
+                self.set_fact(name, value)
+            for leg in contents.legs:
+                self.set_leg(leg)
+            for entry in contents.entries:
+                self.add(entry)
+            for call in contents.calls:
+                self.add_call(call)
+
+
+def next_id(asked: Sequence[int], entries: Sequence[Entry]) -> int:
+    return 1 + max([0, *asked, *(entry.id for entry in entries if isinstance(entry.id, int))])
 
 
 def unpacker(space: Space, path: Path) -> Callable[[bytes], Genes]:

@@ -61,12 +61,11 @@ class Writer:
         return self._stamp, len(self._changes)
 
     def write(self, *changes: Change) -> None:
-        """Keep changes. From here on no kill loses them."""
+        """Keep changes. From here on no kill loses them, and until then it loses all."""
         try:
             self._changed = True
             self._changes += changes
-            for change in changes:
-                self._pending.write(line_of(change, self._stamp))
+            self._pending.write(line_of(changes, self._stamp))
             self._pending.flush()
             now = time.monotonic()
             earned, self._allowed_at = (now - self._allowed_at) * _COMMITS_PER_SECOND, now

@@ -1,44 +1,89 @@
 """What a journal remembers of a run's space and method, as plain JSON values."""
 
+import ast
 import dataclasses
+import hashlib
 import json
 import re
 import shlex
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Integral
+from numbers import Real as Number
 from typing import Any
 
 import numpy as np
 
-from dsmga.messages import listing
 from dsmga.methods import NAMES, Method, resolve
+from dsmga.records.scoring import Scoring
 from dsmga.result import Direction
 from dsmga.space import Space, Variable
+from dsmga.space.file import SpaceFile
+from dsmga.space.rules import Domain
+from dsmga.space.scale import Scale
 from dsmga.space.variables import Choice, Int, Real
 
-
-def describe_run(space: Space, direction: Direction, command: dict[str, Any] | None) -> dict[str, Any]:
-    """Return all that must stay the same for stored scores to mean the same."""
-    variables: Any = len(space)
-    if space.variables is not None:
-        variables = {name: _described(variable) for name, variable in space.variables.items()}
-    return {"space": variables, "direction": direction, "command": command}
+_LONGEST_LITERAL = 10_000
 
 
-def difference(stored: dict[str, Any], current: dict[str, Any]) -> str | None:
-    """Say how a run differs from the one that a journal holds, if it does."""
-    if stored["direction"] != current["direction"]:
-        return f"its direction is {stored['direction']}, not {current['direction']}"
-    if json.dumps(stored["space"]) != json.dumps(current["space"]):
-        return f"the space has changed: {_space_difference(stored['space'], current['space'])}"
-    was, now = stored["command"], current["command"]
-    if was == now:
-        return None
+def describe_run(scoring: Scoring, direction: Direction, command: dict[str, Any] | None) -> dict[str, Any]:
+    """Return what the stored scores mean."""
+    space = scoring.space
+    expressions = [*(rule.expression for rule in space.constraints.rules), *space.metric_limits]
+    return {
+        "space": describe_space(space),
+        "direction": direction,
+        "command": command,
+        "scores": scoring.directions or None,
+        "constraints": [expression.text for expression in expressions],
+    }
+
+
+def describe_space(space: Space) -> Any:
+    if space.variables is None:
+        return len(space)
+    return {name: _described(variable) for name, variable in space.variables.items()}
+
+
+def as_compared(described: Any) -> str:
+    """Return a description as text that is equal for equal spaces. A choice is known by its text alone."""
+    text = json.dumps(described)
+    return json.dumps(json.loads(text, object_hook=_without_literal)) if '"literal"' in text else text
+
+
+def passing_digest(file: SpaceFile, values: Mapping[str, Domain] | None = None) -> str:
+    """Return a digest of how a file's values reach a command: all of them, or only `values` and in their order."""
+    forms = []
+    for one in file.variables:
+        words, texts, baseline = one.words, one.texts, one.baseline
+        if values is not None:
+            if (domain := values.get(one.name)) is None:
+                continue
+            examples = (domain.low, domain.high) if isinstance(domain, Scale) else domain
+            if one.range is None and not set(map(repr, examples)) <= set(map(repr, one.choices)):
+                return ""
+            words, texts = zip(*(one.passed({one.name: value}) for value in examples), strict=True)
+            if baseline is not None and isinstance(domain, Scale):
+                baseline = domain.find(one.choice(baseline))
+            elif baseline is not None:
+                baseline = next((at for at, value in enumerate(examples) if one.index(value) == baseline), -1)
+        forms.append((words, texts, one.env, file.omit_baseline and baseline))
+    return hashlib.sha256(ascii(forms).encode()).hexdigest()
+
+
+def command_difference(was: dict[str, Any] | None, now: dict[str, Any] | None) -> str | None:
+    """Say how an objective differs from the one that a journal holds, if it does. None is a Python function."""
     if was is None:
-        return "its objective is a Python function"
+        return None if now is None else "its objective is a Python function"
     if now is None or was["arguments"] != now["arguments"]:
         return f"the command has changed: it was `{shlex.join(was['arguments'])}`"
     if was["score"] != now["score"]:
         return f"the score has changed: it was {was['score']}"
-    return "the space has changed: its values reach the command in another form"
+    if was["passing"] not in (None, now["passing"]):
+        return "the space has changed: its values reach the command in another form"
+    return None
 
 
 def same(first: Any, second: Any) -> bool:
@@ -46,11 +91,20 @@ def same(first: Any, second: Any) -> bool:
     return bool(first == second) or json.dumps(first) == json.dumps(second)
 
 
-def restore_space(stored: Any) -> Space:
-    """Return a space that prints like the original. Choices that are not plain values come back as text."""
+def restore_space(stored: Any, constraints: Iterable[str] | None = None) -> Space:
+    """Return a space that prints like the original, and whose conditions hold for the same genes.
+
+    A choice that Python cannot write as a literal comes back as text.
+    """
     if not isinstance(stored, dict):
-        return Space(stored)
-    return Space({name: _restored(variable) for name, variable in stored.items()})
+        return Space(stored, constraints)
+    return Space({name: _restored(variable) for name, variable in stored.items()}, constraints)
+
+
+def restore_scoring(run: dict[str, Any], space: Space | None = None) -> Scoring:
+    """Return how a stored run was scored, in its own space or in the same one with the user's own choices."""
+    space = space or restore_space(run["space"], run.get("constraints"))
+    return Scoring(space, run["direction"], run.get("scores"))
 
 
 def describe_method(method: Method) -> dict[str, Any]:
@@ -75,7 +129,7 @@ def _described(variable: Variable) -> Any:
     """A plain list of choices is a list. Anything more is an object."""
     if not isinstance(variable, Choice):
         return {"kind": type(variable).__name__, **dataclasses.asdict(variable)}
-    choices = list(map(_plain, variable.choices))
+    choices = list(map(_described_choice, variable.choices))
     return choices if variable.when is None else {"kind": "Choice", "choices": choices, "when": variable.when}
 
 
@@ -96,24 +150,39 @@ def _plain(value: Any) -> Any:
     return {"text": re.sub(r" at 0x[0-9a-fA-F]+", "", text)}
 
 
+def _described_choice(value: Any) -> Any:
+    """A condition may compare a tuple or an enum with a literal, so a reader needs more of it than its text."""
+    if isinstance(plain := _plain(value), dict) and isinstance(value, str | Number | Decimal | tuple | list | dict):
+        with suppress(ValueError, SyntaxError, RecursionError):
+            if len(literal := repr(_as_literal(value))) <= _LONGEST_LITERAL:
+                ast.literal_eval(literal)
+                return plain | {"literal": literal}
+    return plain
+
+
+def _as_literal(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Number | Decimal):
+        return int(value) if isinstance(value, Integral) else float(value)
+    if isinstance(value, tuple | list):
+        return (tuple if isinstance(value, tuple) else list)(map(_as_literal, value))
+    if isinstance(value, dict):
+        return {_as_literal(key): _as_literal(item) for key, item in value.items()}
+    return _plain(value)["text"]
+
+
+def _without_literal(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"text": fields["text"]} if isinstance(fields.get("literal"), str) else fields
+
+
 def _restored_choices(values: list[Any]) -> list[Any]:
-    choices = [value["text"] if isinstance(value, dict) else value for value in values]
-    if len(set(map(repr, choices))) < len(choices):  # Two lambdas, say, read the same.
-        return [f"{choice} ({index})" for index, choice in enumerate(choices)]
-    return choices
-
-
-def _space_difference(was: Any, now: Any) -> str:
-    if not isinstance(was, dict) or not isinstance(now, dict):
-        before, after = ("named choices" if isinstance(space, dict) else f"{space:,} bits" for space in (was, now))
-        return f"it had {before}, and now has {after}"
-    if added := [name for name in now if name not in was]:
-        return f"it lacked {listing(map(repr, added))}"
-    if removed := [name for name in was if name not in now]:
-        return f"it also had {listing(map(repr, removed))}"
-    for name, choices in was.items():
-        if json.dumps(choices) != json.dumps(now[name]):
-            if isinstance(choices, dict):
-                return f"{name!r} was {_restored(choices)!r:.200}"
-            return f"the choices of {name!r} were {json.dumps(choices):.200}"
-    return f"its variables were in the order {listing(was)}"
+    choices = [
+        (ast.literal_eval(one["literal"]) if "literal" in one else one["text"]) if isinstance(one, dict) else one
+        for one in values
+    ]
+    counts = Counter(map(repr, choices))  # Two lambdas, say, read the same.
+    return [f"{choice} ({index})" if counts[repr(choice)] > 1 else choice for index, choice in enumerate(choices)]

@@ -17,17 +17,21 @@ Change = tuple[Any, ...]
 """A name from `_CHANGES`, and then the values for its statement."""
 
 _CHANGES = {
-    "evaluation": "INSERT OR IGNORE INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?)",
-    "ask": "INSERT OR REPLACE INTO asks VALUES (?, ?, ?, ?, ?, ?)",
+    "evaluation": "INSERT OR IGNORE INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    "ask": "INSERT OR REPLACE INTO asks VALUES (?, ?, ?, ?, ?, ?, ?)",
     "fact": "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)",
     "leg": "INSERT OR REPLACE INTO legs VALUES (?, ?, ?)",
     "drop evaluation": "DELETE FROM evaluations WHERE leg = ? AND position = ?",
+    "drop fact": "DELETE FROM facts WHERE name = ?",
     "drop evaluations": "DELETE FROM evaluations",
     "drop asks": "DELETE FROM asks",
     "drop facts": "DELETE FROM facts",
     "drop legs": "DELETE FROM legs",
 }
 _NOT_FINITE = [{"float": text} for text in ("nan", "inf", "-inf")]
+_DECODE = json.JSONDecoder(
+    object_hook=lambda fields: float(fields["float"]) if fields in _NOT_FINITE else fields
+).decode
 
 
 def apply(database: sqlite3.Connection, changes: Iterable[Change]) -> None:
@@ -69,11 +73,12 @@ def _to_version_1(database: sqlite3.Connection, path: Path) -> None:
 
 def _to_version_2(database: sqlite3.Connection, path: Path) -> None:
     """Add the asks and the pending file's stamp, and rewrite the NaN and Infinity that version 1 left in its JSON."""
-    database.execute("ALTER TABLE evaluations ADD COLUMN metrics TEXT")
-    database.execute("ALTER TABLE evaluations ADD COLUMN request INTEGER")
+    for column in "metrics TEXT", "id", "off_grid TEXT":
+        database.execute(f"ALTER TABLE evaluations ADD COLUMN {column}")
     database.execute(
         "CREATE TABLE asks (leg INTEGER NOT NULL, call INTEGER NOT NULL, position INTEGER NOT NULL, "
-        "wanted INTEGER NOT NULL, checksum INTEGER NOT NULL, genes BLOB NOT NULL, PRIMARY KEY (leg, call))"
+        "wanted INTEGER NOT NULL, checksum INTEGER NOT NULL, first_id INTEGER NOT NULL, genes BLOB NOT NULL, "
+        "PRIMARY KEY (leg, call))"
     )
     database.execute("CREATE TABLE pending (stamp INTEGER NOT NULL)")
     database.execute("INSERT INTO pending VALUES (0)")
@@ -82,20 +87,28 @@ def _to_version_2(database: sqlite3.Connection, path: Path) -> None:
         apply(database, [(change, key, *to_columns(from_columns(text, check, path))) for key, text, check in rows])
 
 
-def to_columns(value: Any) -> tuple[str, int]:
-    """Return strict JSON and its checksum.
+def to_json(value: Any) -> str:
+    """Return strict JSON.
 
-    >>> to_columns([1.5, "inf", math.inf])[0]
+    >>> to_json([1.5, "inf", math.inf])
     '[1.5, "inf", {"float": "inf"}]'
     """
-    text = json.dumps(_finite(value), allow_nan=False)
-    return text, zlib.crc32(text.encode())
+    return json.dumps(_finite(value), allow_nan=False)
+
+
+def from_json(text: str) -> Any:
+    return _DECODE(text)
+
+
+def to_columns(value: Any) -> tuple[str, int]:
+    """Return JSON and its checksum."""
+    return (text := to_json(value)), zlib.crc32(text.encode())
 
 
 def from_columns(text: Any, checksum: Any, path: Path) -> Any:
     if not isinstance(text, str) or zlib.crc32(text.encode()) != checksum:
         raise damaged(path, "a checksum is wrong")
-    return json.loads(text, object_hook=lambda fields: float(fields["float"]) if fields in _NOT_FINITE else fields)
+    return from_json(text)
 
 
 def _finite(value: Any) -> Any:

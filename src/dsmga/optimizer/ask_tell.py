@@ -2,8 +2,9 @@
 
 import math
 import threading
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,21 @@ import numpy as np
 
 from dsmga.archive import Outcome
 from dsmga.journal.contents import Entry
+from dsmga.messages import counted
 from dsmga.methods.base import Method
+from dsmga.optimizer.answers import misfit, outcomes_of
 from dsmga.optimizer.caller import LOOK_AHEAD, WHOLE_BATCH, Caller
-from dsmga.optimizer.checks import LargeScore, check_journal, checked_count, checked_scores
+from dsmga.optimizer.checks import LargeScore, check_journal, checked_count
 from dsmga.optimizer.journaled import CallJournal
 from dsmga.optimizer.resuming.replay import clock_stopped, replay_calls, teach
 from dsmga.optimizer.run import NOT_FEASIBLE, Run
 from dsmga.optimizer.scheduler import Request
+from dsmga.records.scoring import Score
 from dsmga.result import Direction, Result
 from dsmga.space import Candidates, Space, SpaceLike
 from dsmga.structure import Structure
+
+_IN_THE_TABLE: Any = object()
 
 
 class Optimizer:
@@ -46,8 +52,9 @@ class Optimizer:
         space: SpaceLike | Space,
         direction: Direction = "maximize",
         *,
+        score: Score | None = None,
         method: str | Method | None = None,
-        max_evaluations: int | None = None,
+        max_evaluations: float | None = None,
         max_seconds: float | None = None,
         target: float | None = None,
         rng: int | np.random.Generator | None = None,
@@ -69,10 +76,10 @@ class Optimizer:
             "target": target,
         }
         keywords |= {"rng": rng, "batch_size": batch_size, "x0": x0, "structure": structure, "feasible": feasible}
-        keywords |= {"noisy": noisy, "explain": explain, "discovery": discovery}
+        keywords |= {"noisy": noisy, "explain": explain, "discovery": discovery, "score": score}
         given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
         space = space.constrained(constraints) if isinstance(space, Space) else Space(space, constraints)
-        self._lock = threading.RLock()
+        self._lock, self._direction = threading.RLock(), direction
         self._journal = None if journal is None else CallJournal(Path(journal))
         if self._journal is None:
             self._caller = Caller(Run(space, direction, **given))
@@ -110,12 +117,24 @@ class Optimizer:
                     recorder.snapshot(self._run.result())
             return self._run.space.decode_rows(rows)
 
-    def tell(self, candidates: Any, scores: Any) -> None:
+    def tell(self, candidates: Any, scores: Any = _IN_THE_TABLE) -> None:
         """Report scores: in any order, for any part of a batch, and also for candidates that were never asked.
 
-        NaN or None marks a failure. One candidate with one score is taken too. After an error, nothing was told.
+        After an error, nothing was told.
+
+        Parameters
+        ----------
+        candidates
+            What `ask` returned, a part of it, one candidate, or a DataFrame with a column for each variable.
+        scores
+            A number or a dict of metrics for each. NaN or None marks a failure. Leave it out, or give the name of a
+            column, if `candidates` is a table that holds its scores: a DataFrame, a list of dicts, or the path of a
+            CSV or Excel file. That is read as by `dsmga tell`, so a row that was told before does not count again.
         """
         with self._lock:
+            if scores is _IN_THE_TABLE or (isinstance(scores, str) and _is_table(candidates)):
+                self._tell_table(candidates, None if scores is _IN_THE_TABLE else scores)
+                return
             told = self._checked(candidates, scores)
             if self._journal is None:
                 for request, outcome in told:
@@ -127,7 +146,7 @@ class Optimizer:
                 with recorder.journal.at_once():
                     for position, (request, outcome) in enumerate(told, len(self._run.archive)):
                         recorder.add(
-                            position, request.genes, outcome, self._caller.number_of(request.key, seen[request.key])
+                            position, request.genes, outcome, self._caller.id_of(request.key, seen[request.key])
                         )
                         seen[request.key] += 1
                 for request, outcome in told:
@@ -146,29 +165,32 @@ class Optimizer:
     def __getstate__(self) -> dict[str, Any]:
         """A search is suspended code, which cannot be stored. Its calls can, and loading makes them again."""
         with self._lock:
-            run, scores = self._run, (self._run.sign * self._run.archive.scores).tolist()
-            outcomes = (Outcome(score, run.history.failures.get(at)) for at, score in enumerate(scores))
+            run, caller = self._run, self._caller
+            outcomes = enumerate(run.history.outcomes())
             return {
-                "run": (run.space, run.direction, run.settings, run.budget.planned, run.stop_rule.unchecked),
-                "entries": [Entry(0, at, run.archive.packed(at), outcome) for at, outcome in enumerate(outcomes)],
-                "calls": (self._caller.first_position, list(self._caller.asks), self._count),
+                "run": (run.space, self._direction, run.settings, run.budget.planned, run.stop_rule.unchecked),
+                "entries": [Entry(0, at, run.archive.packed(at), one, caller.answered.get(at)) for at, one in outcomes],
+                "calls": (caller.first_position, list(caller.asks), caller.awaited, caller.next_id, self._count),
                 "journal": self._journal,
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        (first, asks, self._count), entries = state["calls"], state["entries"]
-        self._lock, self._journal = threading.RLock(), state["journal"]
-        if not self._restore(state["run"], entries[:first], entries[first:], asks):
+        (first, asks, awaited, next_id, self._count), entries = state["calls"], state["entries"]
+        self._lock, self._journal, self._direction = threading.RLock(), state["journal"], state["run"][1]
+        if not self._restore(state["run"], entries[:first], awaited, entries[first:], asks):
             # The clock or an upgrade has changed the search's course. It goes on from all the scores instead.
-            self._restore(state["run"], entries, [], [])
+            self._restore(state["run"], entries, {}, [], [])
             if self._journal is not None:
                 self._journal.start_new_leg()
+        self._caller.next_id = next_id
 
     @property
     def _run(self) -> Run:
         return self._caller.run
 
-    def _restore(self, described: tuple[Any, ...], earlier: list[Entry], entries: list[Entry], asks: list[Any]) -> bool:
+    def _restore(
+        self, described: tuple[Any, ...], earlier: list[Entry], awaited: Any, entries: list[Entry], asks: list[Any]
+    ) -> bool:
         space, direction, settings, planned, unchecked = described
         run = Run(space, direction, **settings)
         run.budget.planned, run.stop_rule.unchecked = planned, unchecked
@@ -178,7 +200,7 @@ class Optimizer:
 
         with clock_stopped(run):
             teach(run, earlier, unpack)
-            self._caller = Caller(run)
+            self._caller = Caller(run, awaited)
             return replay_calls(self._caller, entries, asks, unpack)
 
     def _ask(self, count: int) -> Any:
@@ -189,23 +211,52 @@ class Optimizer:
         with self._lock:
             return self._run.structure()
 
+    def _tell_table(self, table: Any, score: str | None) -> None:
+        from dsmga.optimizer.tables import read_sheet, tell_sheet  # Most runs need not wait for the readers.
+
+        sheet = read_sheet(table, self._run.scoring, score, has_ids=self._journal is not None)
+        self._caller, receipt = tell_sheet(sheet, self._caller, self._journal, self._direction)
+        if receipt.is_untouched:
+            warnings.warn("No score is filled in, so nothing was told.", stacklevel=3)
+        if off_grid := [entry.off_grid for entry in receipt.new if entry.off_grid]:
+            warnings.warn(
+                f"The space lacks a number in {counted(len(off_grid), 'row')}, such as {off_grid[0]}. Each counts as "
+                "the nearest value that it has. Declare a Real without a step to use such numbers as they are.",
+                stacklevel=3,
+            )
+
     def _checked(self, candidates: Any, scores: Any) -> list[tuple[Request, Outcome]]:
         run = self._run
         if not isinstance(candidates, Iterable):
             raise TypeError(f"tell() got {candidates!r} as its candidates. Pass what ask() returned, or a part of it.")
+        if hasattr(candidates, "columns"):
+            from dsmga.optimizer.tables import candidates_in
+
+            candidates = candidates_in(candidates, run.space)
         if not isinstance(candidates, Mapping):
             candidates = list(candidates)
         if isinstance(candidates, Mapping) or (candidates and np.isscalar(candidates[0])):
             candidates, scores = [candidates], scores if isinstance(scores, list) else [scores]
         rows = [run.space.encode(one, f"Candidate {index} of tell()") for index, one in enumerate(candidates)]
-        numbers, large = checked_scores(scores, len(rows)), dict(run.large_scores)
-        for score in numbers:
+        outcomes, large = outcomes_of(scores, len(rows), run.scoring), dict(run.large_scores)
+        for outcome in () if run.names_are_checked else outcomes:
+            if complaint := misfit(outcome, run.scoring):
+                raise ValueError(complaint)
+            if not math.isnan(outcome.score):
+                break
+        for score, *_ in outcomes:
             if type(score) is LargeScore and run.sign * score >= run.archive.best_score:
                 score.check_against(large)
         told = []
-        for genes, score in zip(rows, numbers, strict=True):
+        for genes, outcome in zip(rows, outcomes, strict=True):
             request = Request(run.archive.key(genes), genes)
             with run.feasibility.uncounted():
                 allowed = request.key in run.in_flight or run.feasibility.allows(genes)
-            told.append((request, Outcome(score) if allowed else Outcome(math.nan, NOT_FEASIBLE)))
+            told.append((request, outcome if allowed else Outcome(math.nan, NOT_FEASIBLE)))
         return told
+
+
+def _is_table(candidates: Any) -> bool:
+    if isinstance(candidates, str | PathLike) or hasattr(candidates, "columns"):
+        return True
+    return isinstance(candidates, Sequence) and all(isinstance(row, Mapping) for row in candidates[:1])

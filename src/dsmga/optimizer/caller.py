@@ -2,9 +2,11 @@
 
 import zlib
 from collections import deque
+from collections.abc import Mapping
 
 from dsmga.archive import Outcome
-from dsmga.journal.contents import Ask
+from dsmga.arrays import Genes
+from dsmga.journal.contents import Ask, Id
 from dsmga.methods.base import BATCH_CELLS
 from dsmga.optimizer.run import NOT_FEASIBLE, Run
 from dsmga.optimizer.scheduler import Request
@@ -19,14 +21,25 @@ _PATIENCE = 5
 class Caller:
     """Uses each score as it is told, and stops waiting for one that is long overdue."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, awaited: Mapping[int, Genes] | None = None) -> None:
+        """`awaited` holds, by their ids, the candidates that an earlier leg handed out."""
+        self.run, self.awaited = run, dict(awaited or {})
         self.first_position = len(run.archive)
         self.asks: list[Ask] = []
-        self._outstanding: dict[bytes, deque[int]] = {}
-        self._due: dict[int, tuple[Request, int]] = {}
-        """Each outstanding request by its number, with the length of the history at which it is overdue."""
-        self._asked, self._looked_at = 0, -1
+        self.next_id = 1 + max(self.awaited, default=0)
+        self.answered: dict[int, Id] = {}
+        """By its position, the id of each score that did not answer the oldest request for its candidate."""
+        self._outstanding: dict[bytes, deque[Id]] = {}
+        self._due: dict[Id, tuple[Request, int]] = {}
+        """Each outstanding request by its id, with the length of the history at which it is overdue."""
+        self._looked_at = -1
+        for number, genes in self.awaited.items():
+            run.expect(request := Request(run.archive.key(genes), genes))
+            self._open(number, request, self.first_position + 2 * _PATIENCE * len(self.awaited))
+
+    @property
+    def outstanding(self) -> dict[Id, Genes]:
+        return {number: request.genes for number, (request, _) in self._due.items()}
 
     def ask(self, count: int) -> list[Request]:
         run, position = self.run, len(self.run.archive)
@@ -34,43 +47,54 @@ class Caller:
             is_news = self._looked_at != position and not run.workload.in_flight and run.ending is None
             self._looked_at = position
             run.look_ahead()
-            self.asks += [Ask(position, count, 0)] * is_news
+            self.asks += [Ask(position, count, 0, self.next_id)] * is_news
             return []
         overdue = self._give_up_overdue()
         least = 1 if count == WHOLE_BATCH else count
         requests = run.take(least, least, max(least, BATCH_CELLS // len(run.space) * (count == WHOLE_BATCH)))
         due = position + _PATIENCE * (run.workload.in_flight + run.workload.width)
-        for request in requests:
-            self._outstanding.setdefault(request.key, deque()).append(self._asked)
-            self._due[self._asked] = request, due
-            self._asked += 1
         if requests or overdue or run.ending is None:
-            self.asks.append(Ask(position, count, zlib.crc32(b"".join(request.key for request in requests))))
+            checksum = zlib.crc32(b"".join(request.key for request in requests))
+            self.asks.append(Ask(position, count, checksum, self.next_id))
+        for request in requests:
+            self._open(self.next_id, request, due)
+            self.next_id += 1
         return requests
 
-    def number_of(self, key: bytes, told_before: int = 0) -> int | None:
-        """Return the number of the request that a score for this candidate answers, if it was asked for."""
+    def id_of(self, key: bytes, told_before: int = 0) -> Id | None:
+        """Return the id of the request that a score for this candidate answers, if it was asked for."""
         numbers = self._outstanding.get(key, ())
         return numbers[told_before] if told_before < len(numbers) else None
 
-    def tell(self, request: Request, outcome: Outcome) -> None:
+    def tell(self, request: Request, outcome: Outcome, answers: Id | None = None) -> None:
+        """`answers` is the id that the score came with. What was asked for under it may have been changed since."""
+        if answers is not None and answers in self._due and answers != self.id_of(request.key):
+            self.answered[len(self.run.archive)] = answers
+            if (asked := self._due[answers][0]).key != request.key:
+                self._close(answers)
+                self.run.cancel(asked)
         if outcome.cause == NOT_FEASIBLE:
             self.run.record_infeasible(request)
             return
         self.run.record(request, *outcome)
-        self._close(request.key)
+        if (number := answers if answers in self._due else self.id_of(request.key)) is not None:
+            self._close(number)
 
     def _give_up_overdue(self) -> bool:
         """Requests fall due roughly in the order asked, so the oldest ones are enough to look at."""
         lost, length = False, len(self.run.archive)
-        while self._due and (oldest := next(iter(self._due.values())))[1] <= length:
-            self._close(oldest[0].key)
-            self.run.give_up(oldest[0])
+        while self._due and self._due[oldest := next(iter(self._due))][1] <= length:
+            self.run.give_up(self._close(oldest))
             lost = True
         return lost
 
-    def _close(self, key: bytes) -> None:
-        if (numbers := self._outstanding.get(key)) is not None:
-            del self._due[numbers.popleft()]
-            if not numbers:
-                del self._outstanding[key]
+    def _open(self, number: Id, request: Request, due: int) -> None:
+        self._outstanding.setdefault(request.key, deque()).append(number)
+        self._due[number] = request, due
+
+    def _close(self, number: Id) -> Request:
+        request, _ = self._due.pop(number)
+        (numbers := self._outstanding[request.key]).remove(number)
+        if not numbers:
+            del self._outstanding[request.key]
+        return request

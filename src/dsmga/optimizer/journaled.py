@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dsmga.journal.contents import Journal, Leg
+from dsmga.journal.contents import Call, Journal, Leg
 from dsmga.journal.database import open_to_write
 from dsmga.optimizer.caller import Caller
 from dsmga.optimizer.recorder import Recorder
@@ -18,7 +18,7 @@ class CallJournal:
     """Holds the file only during a call. Days may pass between two, and the next may come from another process."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path.expanduser().absolute()
+        self.path = path.expanduser().absolute()
         self.leg = Leg(0, {}, None)
         self._revision = 0, 0
         self._asks_written = 0
@@ -30,9 +30,10 @@ class CallJournal:
         return {**vars(self), "_recorder": None}
 
     def resume(self, space: Space, direction: Direction, given: dict[str, Any]) -> Caller:
-        with open_to_write(self._path, briefly=True) as writer:
-            journal = Journal(self._path, writer)
-            caller, self.leg, _, narrowed = Resumption(journal, space, direction, None).resume(given)
+        with open_to_write(self.path, briefly=True) as writer:
+            journal = Journal(self.path, writer)
+            attempt = Resumption(journal, space, direction, given.get("score"), None)
+            caller, self.leg, _, narrowed = attempt.resume(given)
             assert isinstance(caller, Caller)
             self._recorder, self._asks_written = Recorder(journal, self.leg, caller.run, 0.0), len(caller.asks)
             if narrowed:  # Readers cannot tell which stored candidates no longer count.
@@ -41,20 +42,21 @@ class CallJournal:
         return caller
 
     def start_new_leg(self) -> None:
-        self.leg, self._asks_written, self._packed = self.leg._replace(number=self.leg.number + 1), 0, {}
+        self.leg = self.leg._replace(number=self.leg.number + 1, awaited=())
+        self._asks_written, self._packed = 0, {}
 
     @contextmanager
     def opened(self, caller: Caller) -> Iterator[Recorder]:
         """Lock the journal, and make sure that no other run has written to it."""
         current = False
         try:
-            with open_to_write(self._path, briefly=True) as writer:
+            with open_to_write(self.path, briefly=True) as writer:
                 if not (current := writer.revision == self._revision):
                     raise RuntimeError(
-                        f"Another run has changed the journal {self._path} since this optimizer used it. "
+                        f"Another run has changed the journal {self.path} since this optimizer used it. "
                         "Create a new Optimizer with the same journal, to go on from there."
                     )
-                journal = Journal(self._path, writer)
+                journal = Journal(self.path, writer)
                 recorder = self._recorder = self._recorder or Recorder(journal, self.leg, caller.run, 0.0)
                 recorder.journal = journal
                 yield recorder
@@ -70,5 +72,5 @@ class CallJournal:
         with recorder.journal.at_once():
             recorder.keep_plan()
             for call in range(self._asks_written, len(caller.asks)):
-                recorder.journal.add_ask(self.leg.number, call, caller.asks[call], self._packed.get(call, b""))
+                recorder.journal.add_call(Call(self.leg.number, call, caller.asks[call], self._packed.get(call, b"")))
         self._asks_written, self._packed = len(caller.asks), {}

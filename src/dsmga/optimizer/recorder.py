@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 from dsmga.archive import Outcome
 from dsmga.arrays import Genes
-from dsmga.journal.contents import Journal, Leg
+from dsmga.journal.contents import Entry, Id, Journal, Leg
 from dsmga.optimizer.run import Run
 from dsmga.result import Result
 from dsmga.structure.storage import to_document
@@ -27,9 +27,9 @@ class Recorder:
             self.leg = self.leg._replace(planned_evaluations=self._run.budget.planned)
             self.journal.set_leg(self.leg)
 
-    def add(self, position: int, genes: Genes, outcome: Outcome, number: int | None = None) -> None:
+    def add(self, position: int, genes: Genes, outcome: Outcome, entry_id: Id | None = None) -> None:
         self.keep_plan()
-        self.journal.add(self.leg.number, position, self._run.archive.packing.pack(genes), outcome, number)
+        self.journal.add(Entry(self.leg.number, position, self._run.archive.packing.pack(genes), outcome, entry_id))
 
     def snapshot_if_due(self) -> None:
         if (started := time.monotonic()) >= self._snapshot_at:
@@ -40,7 +40,7 @@ class Recorder:
     def snapshot(self, result: Result) -> None:
         """Store what the evaluations alone don't tell. Rebuilding it would take `feasible` and this very version."""
         fields = {name: getattr(result, name) for name in ("fun", "fun_error", "nfev", "success", "stop", "message")}
-        genes = None if result.x is None else self._run.space.encode(result.x).tolist()
+        genes = None if result.genes is None else result.genes.tolist()
         fields |= {
             "leg": self.leg.number,
             "genes": genes,

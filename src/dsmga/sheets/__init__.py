@@ -1,4 +1,4 @@
-"""Design structure matrices in CSV files and Excel workbooks."""
+"""Design structure matrices and tables of trials, in CSV files and Excel workbooks."""
 
 from dsmga.sheets.reading import read_dsm
 

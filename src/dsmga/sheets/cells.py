@@ -13,7 +13,7 @@ UNCALCULATED = "an uncalculated formula"
 _ERROR_VALUE = re.compile(r"#(?:N/A|NV|NAME\?|DIV/0!|GETTING_DATA|[A-Z]{3,10}!)|Err:5\d\d")
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?(?: ?%)?", re.ASCII)
 _LETTERS = re.compile(r"[a-z](?:[ ,;/+&|]+[a-z])*")
-_FORMULA_START = re.compile(r"'*[=+\-@]")
+_FORMULA_START = re.compile(r"['\s]*[=+\-@]")
 
 
 class Kind(IntEnum):

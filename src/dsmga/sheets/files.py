@@ -3,12 +3,13 @@
 import csv
 import io
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from dsmga.messages import require, unknown
-from dsmga.sheets.table import MOST_BYTES, Table
+from dsmga.sheets.table import MOST_BYTES, SMALLER, Table
 from dsmga.sheets.workbook import Workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -17,15 +18,19 @@ _SAMPLE_CHARACTERS = 50_000
 _END = "\0end"
 
 
-def open_tables(path: Path, sheet: str | None, encoding: str | None) -> dict[str | None, Callable[[], Table]]:
-    """Return a loader for each sheet that may hold the DSM. A text file has one, without a name."""
+def open_tables(
+    path: Path, sheet: str | None, encoding: str | None, most_lines: int | None = None
+) -> dict[str | None, Callable[[], Table]]:
+    """Return a loader for each sheet that may hold the data. A text file has one, without a name."""
     with path.open("rb") as file:
         data = b"" if path.stat().st_size > MOST_BYTES else file.read(MOST_BYTES + 1)
     if max(len(data), path.stat().st_size) > MOST_BYTES:
-        raise ValueError(f"It is larger than the limit of {MOST_BYTES // 10**6} MB. Save it as a list of links.")
+        raise ValueError(f"It is larger than the limit of {MOST_BYTES // 10**6} MB. {SMALLER}")
     if not data.startswith(_WORKBOOK_SIGNATURES):
         if sheet is not None:
             raise ValueError("It is a text file, which has no sheets. Leave out --sheet (in Python, sheet=).")
+        if most_lines is not None and (lines := data.count(b"\n")) > most_lines + data.count(b'"') // 2:
+            raise ValueError(f"It has {lines:,} lines, past the limit of {most_lines:,}. Take a sample of its rows.")
         return {None: partial(_text_table, _decoded(data, encoding))}
     workbook = Workbook(data)
     if sheet is not None and sheet not in workbook.names:
@@ -49,13 +54,13 @@ def _decoded(data: bytes, encoding: str | None) -> str:
 
 
 def _text_table(text: str) -> Table:
-    return Table.of(_records(text), ruled=True)
-
-
-def _records(text: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield the rows with their numbers, except for lines with nothing on them."""
     dialect = require("clevercsv", "sheets").Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=_DELIMITERS)
     delimiter = (dialect and dialect.delimiter) or ","
+    return replace(Table.of(_records(text, delimiter), ruled=True), delimiter=delimiter)
+
+
+def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the rows with their numbers, except for lines with nothing on them."""
     # The reader closes an open quote at the end of the file without a word. A last line of our own shows that.
     reader = csv.reader(chain(io.StringIO(text, newline=""), [_END]), delimiter=delimiter, skipinitialspace=True)
     number = 0

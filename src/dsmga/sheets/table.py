@@ -18,6 +18,7 @@ from dsmga.sheets.cells import Kind, is_void, kind_of, number_of
 MOST_ELEMENTS = 10_000
 MOST_CELLS = 30_000_000
 MOST_BYTES = 200_000_000
+SMALLER = "Save a large DSM as a list of links, or take a sample of trials."
 
 
 class NoDsmError(ValueError):
@@ -52,6 +53,8 @@ class Table:
     transposed: bool = False
     merges: tuple[tuple[Area, int], ...] = ()
     """The merged areas, each with the code of its value."""
+    delimiter: str | None = None
+    """That of a text file."""
 
     @classmethod
     def of(cls, rows: Iterable[tuple[int, Sequence[str]]], ruled: bool, first_column: int = 1) -> "Table":
@@ -164,7 +167,7 @@ def check_cells(rows: int, columns: int) -> None:
     if rows * columns > MOST_CELLS:
         raise ValueError(
             f"It spans at least {rows:,} rows and {columns:,} columns, past the limit of {MOST_CELLS:,} cells. "
-            "Delete any cells far from the matrix, or save a large DSM as a list of links."
+            f"Delete any cells far from the data. {SMALLER}"
         )
 
 

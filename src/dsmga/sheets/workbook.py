@@ -105,10 +105,10 @@ def _checked_archive(data: bytes) -> zipfile.ZipFile:
     if unpacked > (limit := min(MOST_BYTES, max(_ALWAYS_UNPACKED, _MOST_EXPANSION * len(data)))):
         raise ValueError(
             f"The workbook unpacks to {unpacked / 1e6:,.0f} MB, past the limit of {limit / 1e6:,.0f} MB for a file "
-            "of its size. Save the DSM alone, as CSV."
+            "of its size. Save the table alone, as CSV."
         )
     if _WORKBOOK not in archive.namelist():
-        raise ValueError("It is an archive, but not an .xlsx workbook. Save the DSM as .xlsx or CSV.")
+        raise ValueError("It is an archive, but not an .xlsx workbook. Save the table as .xlsx or CSV.")
     if damaged := archive.testzip():  # This also catches a part that is larger than it claims.
         raise zipfile.BadZipFile(f"{damaged} fails its checksum")
     return archive
@@ -137,4 +137,4 @@ def _check_extent(xml: bytes, longest_text: int) -> None:
     width = max((column_number(column.decode().upper()) for column in letters), default=0)
     check_cells(max(map(int, rows)), max(width, unplaced))
     if longest_text * xml.count(b't="s"') > 5 * MOST_BYTES:
-        raise ValueError("The workbook's repeated texts may unpack past the limit of 1 GB. Save the DSM as CSV.")
+        raise ValueError("The workbook's repeated texts may unpack past the limit of 1 GB. Save the table as CSV.")

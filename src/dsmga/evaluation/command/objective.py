@@ -1,6 +1,5 @@
 """A program as an objective."""
 
-import hashlib
 import os
 import re
 import tempfile
@@ -11,6 +10,7 @@ from dsmga.evaluation.command.line import CommandLine
 from dsmga.evaluation.command.programs import Programs
 from dsmga.evaluation.command.scores import Printed, ScoreReader
 from dsmga.evaluation.workers.task import EvaluationFailed
+from dsmga.journal.identity import passing_digest
 
 READ_BYTES = 1 << 22
 """How much of the end of a command's output is searched for the score."""
@@ -45,12 +45,11 @@ class Command:
     @property
     def identity(self) -> dict[str, Any]:
         """What a journal keeps: the command, how it is scored, and a digest of how values reach it."""
-        space, pattern = self.line.space, self.reader.pattern
-        forms = [(one.words, one.texts, one.env, space.omit_baseline and one.baseline) for one in space.variables]
+        pattern = self.reader.pattern
         return {
             "arguments": self.line.template,
             "score": "the run time" if self._timed else pattern.pattern if pattern else "the last number",
-            "passing": hashlib.sha256(ascii(forms).encode()).hexdigest(),
+            "passing": passing_digest(self.line.space),
         }
 
     def __call__(self, setting: Mapping[str, Any]) -> float:

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Callable
+from decimal import Decimal
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class Recheck:
     def __init__(self, entries: list[Entry], sign: float, noisy: bool | None, rescore: Callable[[bytes], Outcome]):
         self._sign, self._noisy, self._rescore = sign, noisy, rescore
         self._stored = samples_of(entries)
+        self._told = {entry.packed for entry in entries if entry.id is not None}
         self._scored = sum(map(len, self._stored.values()))
         self._failed = sum(not sign * entry.outcome.score > -math.inf for entry in entries)
         self._rounding = Rounding(np.array([scores[0] for scores in self._stored.values()]))
@@ -107,6 +109,8 @@ class Recheck:
         """Whether the fresh scores of a candidate come near its stored ones."""
         stored, fresh = self._stored[packed], self._fresh[packed]
         gap = max(min(fresh) - max(stored), min(stored) - max(fresh))
+        if packed in self._told and all(score == _rounded_like(fresh[0], score) for score in stored):
+            return True  # A table seldom keeps every digit.
         return gap <= _DEVIATIONS * self._deviation(packed) or self._rounding.covers_repeats(
             stored[0] + np.array([0, gap])
         )
@@ -120,6 +124,10 @@ class Recheck:
             return self._noisy and pooled_deviation([*self._repeated, *self._fresh.values()]) > 0
         groups = (scores for scores in (*self._repeated, *self._fresh.values()) if max(scores) > min(scores))
         return not all(self._rounding.covers_repeats(np.array(scores)) for scores in groups)
+
+
+def _rounded_like(fresh: float, stored: float) -> float:
+    return round(fresh, max(0, -int(Decimal(repr(stored)).normalize().as_tuple().exponent)))
 
 
 def covering(

@@ -52,8 +52,9 @@ def replay_calls(caller: Caller, entries: Sequence[Entry], asks: Sequence[Ask], 
     for ask in [*asks, None]:
         while waiting and (ask is None or len(run.archive) < ask.position):
             entry = waiting.popleft()
-            caller.tell(_request(run, entry, unpack), entry.outcome)
+            caller.tell(_request(run, entry, unpack), entry.outcome, entry.id)
         if ask is not None:
+            caller.next_id = ask.first_id
             caller.ask(ask.wanted)
             if caller.asks[-1:] != [ask]:
                 return False

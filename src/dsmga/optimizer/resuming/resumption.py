@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -10,29 +10,36 @@ import numpy as np
 
 from dsmga.archive import Outcome
 from dsmga.arrays import Genes
-from dsmga.journal.contents import Contents, Entry, Journal, Leg, unpacker
-from dsmga.journal.identity import describe_method, describe_run, difference, restore_method, same
+from dsmga.journal.contents import Contents, Entry, Journal, Leg, next_id, unpacker
+from dsmga.journal.identity import as_compared, describe_method, describe_run, restore_method, same
+from dsmga.messages import counted
+from dsmga.methods.base import ENDLESS
 from dsmga.optimizer.caller import Caller
 from dsmga.optimizer.checks import checked_seed
-from dsmga.optimizer.results import SIGNS
+from dsmga.optimizer.resuming.adapting import Mismatch, adapted, check_objective
 from dsmga.optimizer.resuming.recheck import MOST_CANDIDATES, Recheck
 from dsmga.optimizer.resuming.replay import clock_stopped, replay_calls, replay_loop, teach
 from dsmga.optimizer.resuming.retrying import last_failures, look_like_an_outage
-from dsmga.optimizer.run import Run
+from dsmga.optimizer.run import NOT_FEASIBLE, Run
 from dsmga.optimizer.window import Window
+from dsmga.records.scoring import Score, Scoring
 from dsmga.result import Direction
 from dsmga.space import Space
+from dsmga.space.file import SpaceFile
 from dsmga.version import __version__
 
 _INHERITED = ("rng", "batch_size", "noisy", "explain")
 _LIMITS = ("max_evaluations", "max_seconds", "target")
+_FURTHER_EVALUATIONS = 300
+"""What a command gets by default on top of a journal that had no budget."""
 
 
 class Objective(NamedTuple):
     """What a resume needs to know of the objective. `rescore` returns an outcome and the seconds that it took."""
 
-    rescore: Callable[[Genes], tuple[Outcome, float]]
+    rescore: Callable[[Scoring, Genes], tuple[Outcome, float]]
     command: dict[str, Any] | None
+    space_file: SpaceFile | None
     workers: int
     vectorized: bool
 
@@ -45,7 +52,7 @@ class Resumed(NamedTuple):
     is_idle: bool = False
     """The stored evaluations leave a new leg nothing to do."""
     narrowed: bool = False
-    """A new leg's `feasible` rejects some of them."""
+    """Some of them do not count in a new leg."""
 
 
 class Resumption:
@@ -54,40 +61,56 @@ class Resumption:
     Without an `objective`, the run is one of `ask` and `tell`, and no stored score can be checked.
     """
 
-    def __init__(self, journal: Journal, space: Space, direction: Direction, objective: Objective | None) -> None:
+    def __init__(
+        self, journal: Journal, space: Space, direction: Direction, score: Score | None, objective: Objective | None
+    ) -> None:
         self._journal, self._space, self._direction, self._objective = journal, space, direction, objective
-        self._unpack, self._sign = unpacker(space, journal.path), SIGNS[direction]
-        self._workers = 1 if objective is None else objective.workers
-        contents = Contents(journal.path)
-        self._entries, self._asks, self._last = contents.entries, contents.asks, contents.last_leg
-        self.facts, self._result = contents.facts, contents.facts.get("result", {})
+        self._workers, self._unpack = 1 if objective is None else objective.workers, unpacker(space, journal.path)
+        contents = self._contents = Contents(journal.path)
+        stored = contents.facts.get("run", {})
+        self._scoring = Scoring(space, direction, stored.get("scores") if score is None else score)
+        self._run = describe_run(self._scoring, direction, objective and objective.command)
+        self._is_wider = bool(stored) and as_compared(stored["space"]) != as_compared(self._run["space"])
+        if objective is None and stored.get("command"):  # How added values reach the command is not known here.
+            self._run["command"] = stored["command"] | ({"passing": None} if self._is_wider else {})
+        self._sign, self._fastest, self._rejected = self._scoring.signs[0], math.inf, set[bytes]()
+        is_void = False
+        try:
+            if stored and objective is not None:
+                check_objective(contents, objective.command, objective.space_file)
+            if stored:
+                self._contents = adapted(contents, self._scoring, self._run, names_scores=score is not None)
+        except Mismatch as mismatch:
+            if contents.calls or any(contents.sign * entry.outcome.score > -math.inf for entry in contents.entries):
+                raise self._refusal(f"{mismatch}.\nUndo that") from None
+            is_void = True
+        self._is_adapted = self._contents is not contents
+        self._is_wider &= not is_void
+        self._entries, self._last, self.facts = self._contents.entries, self._contents.last_leg, self._contents.facts
+        self._result = self.facts.get("result", {})
         ended = self._result.get("nfev") == len(self._entries) and self._result["stop"] != "running"
         self._stop: str | None = self._result["stop"] if ended else None
         """Why the stored run ended, unless it was killed."""
-        self._run = describe_run(space, direction, objective and objective.command)
-        self._fastest = math.inf
-        self._rejected: set[bytes] = set()
-        stored = contents.facts.get("run")
-        if stored and (mismatch := difference(stored, self._run)):
-            if self._asks or any(
-                SIGNS[stored["direction"]] * entry.outcome.score > -math.inf for entry in self._entries
-            ):
-                raise self._refusal(f"{mismatch}.\nUndo that")
+        if is_void:
             self._start_anew()
 
     def resume(self, given: dict[str, Any]) -> Resumed:
         """`given` holds the keywords of `Run`, and `asynchronous`, as far as the user did not omit them."""
-        settings = self._completed(given)
+        settings: dict[str, Any] = self._completed(given) | {"score": self._scoring.directions or None}
         run = self._new_run(settings)  # Refuses bad settings before any call.
         if (feasible := self._space.with_constraints(given.get("feasible"))) is not None:
             stored = {entry.packed for entry in self._entries}
             self._rejected = {key for key in stored if not feasible(self._space.decode(self._unpack(key)))}
-        run.stop_rule.unchecked = self._check_scores(settings.get("noisy"))
-        self._journal.set_fact("run", self._run)
+        with self._journal.at_once():
+            if self._is_adapted:
+                self._journal.rewrite(self._contents)
+            run.stop_rule.unchecked = self._check_scores(settings.get("noisy"))
+            self._journal.set_fact("run", self._run)
         described, last = self._described(settings, run), self._last
-        if last and self._continues(last, described) and (driver := self._replay(run, last, settings)) is not None:
+        continues = last is not None and not self._is_adapted and self._continues(last, described)
+        if last and continues and (driver := self._replay(run, last, settings)) is not None:
             self._warn_of_idle_workers(given, settings["batch_size"])
-            return Resumed(driver, last._replace(settings=described))
+            return Resumed(self._numbered(driver), last._replace(settings=described))
         if "batch_size" not in given:
             settings["batch_size"] = max(settings["batch_size"], self._workers)
         if self._rejected and self._result.get("fun_error"):  # The repeats that showed the noise may all be rejected.
@@ -97,12 +120,13 @@ class Resumption:
     def _check_scores(self, noisy: bool | None) -> int:
         """Remove a last outage, score a few candidates again, and return how many others remain unchecked."""
         outage, probes = self._outage()
-        if len(outage) == len(self._entries) and (outage or self._objective is not None):
+        is_empty = self._objective is not None and not self._entries and not self._contents.calls
+        if is_empty or (outage and len(outage) == len(self._entries)):
             # Failures alone are not worth keeping once the user may have mended their cause.
             self._start_anew()
         dropped = {entry[:2] for entry in outage}
-        self._entries = [entry for entry in self._entries if entry[:2] not in dropped]
-        allowed = [entry for entry in self._entries if entry.packed not in self._rejected]
+        self._entries = [self._as_it_counts(entry) for entry in self._entries if entry[:2] not in dropped]
+        allowed = [one for one in self._entries if one.packed not in self._rejected and not one.off_grid]
         recheck = Recheck(allowed, self._sign, noisy, self._rescore)
         if self._objective is not None and (objection := recheck.objection(self._unpack, MOST_CANDIDATES - probes)):
             raise self._refusal(objection)
@@ -112,11 +136,18 @@ class Resumption:
                 self._journal.set_fact("result", self._result | {"stop": "running"})
         return recheck.unchecked
 
+    def _as_it_counts(self, entry: Entry) -> Entry:
+        """With an objective at hand, the score of a value off the grid must not pass for that of the nearest."""
+        is_outside = entry.off_grid and self._objective is not None
+        return entry._replace(outcome=Outcome(math.nan, NOT_FEASIBLE)) if is_outside else entry
+
     def _outage(self) -> tuple[list[Entry], int]:
         """Return the last failures if they may be an outage's, and the number of calls that it took to tell."""
         last = last_failures(self._entries, self._sign, 2 * self._last.settings["batch_size"] - 1 if self._last else 1)
         if self._objective is None:
             return last if self._stop == "failures" else [], 0
+        if self._last and self._last.settings.get("order") == "caller":  # What a person told was no outage of ours.
+            return [], 0
         hopeless = len(last) == len(self._entries) and self._stop not in (None, "error")
         if not last or hopeless or self._stop == "failures" or look_like_an_outage(last, self._entries, self._sign):
             return last, 0
@@ -127,7 +158,7 @@ class Resumption:
     def _start_anew(self) -> None:
         if self._last is not None:
             self._journal.clear()
-        self._entries, self._last, self._stop, self.facts = [], None, None, {}
+        self._entries, self._last, self._stop, self.facts, self._contents.calls = [], None, None, {}, []
 
     def _completed(self, given: dict[str, Any]) -> dict[str, Any]:
         """Take what the user omitted from the last leg."""
@@ -139,6 +170,8 @@ class Resumption:
             elif "max_seconds" not in given or len(self._entries) < (stored["max_evaluations"] or 0):
                 names.append("max_evaluations")  # But more time is not held to a budget that is spent.
             settings = {name: stored[name] for name in names if stored[name] is not None} | given
+            if self._objective is not None and stored.get("order") == "caller":
+                self._hand_over(settings, given)
             if self._objective is not None and stored.get("order") == "arrival":
                 settings.setdefault("asynchronous", True)
             if "method" not in given:
@@ -149,6 +182,13 @@ class Resumption:
                 if not callable(feasible) or feasible(copy(x0)):
                     settings["x0"] = x0
         return {"batch_size": self._workers, **settings, "rng": checked_seed(settings.get("rng"))}
+
+    def _hand_over(self, settings: dict[str, Any], given: dict[str, Any]) -> None:
+        """A person ends a run by asking no more. The loop must not inherit that lack of a budget."""
+        if "max_evaluations" not in given and settings.get("max_evaluations") == ENDLESS:
+            del settings["max_evaluations"]
+            if self._run["command"] and "max_seconds" not in given:
+                settings["max_evaluations"] = len(self._entries) + _FURTHER_EVALUATIONS
 
     def _described(self, settings: dict[str, Any], run: Run) -> dict[str, Any]:
         return {
@@ -184,10 +224,24 @@ class Resumption:
             self._space, self._direction, **{name: settings[name] for name in settings.keys() - {"asynchronous"}}
         )
 
-    def _driver(self, run: Run, settings: dict[str, Any]) -> Window | Caller:
+    def _driver(self, run: Run, settings: dict[str, Any], awaited: Sequence[int]) -> Window | Caller:
         if self._objective is None:
-            return Caller(run)
+            asked = self._contents.asked(self._space)
+            return Caller(run, {number: self._unpack(asked[number]) for number in awaited})
         return Window(run, asynchronous=bool(settings.get("asynchronous")), whole_batches=self._objective.vectorized)
+
+    def _numbered(self, driver: Window | Caller) -> Window | Caller:
+        if isinstance(driver, Caller):
+            driver.next_id = next_id([*self._contents.asked(self._space)], self._entries)
+        return driver
+
+    def _awaited(self, run: Run) -> list[int]:
+        """Return the ids that the last leg still waited for. Under another budget, their places may not be there."""
+        last, budget = self._last, run.limits.evaluations
+        if self._objective is not None or last is None or budget not in (ENDLESS, last.settings["max_evaluations"]):
+            return []
+        told = {entry.id for entry in self._entries}
+        return [one for one in (*last.awaited, *self._contents.asked(self._space, last.number)) if one not in told]
 
     def _replay(self, run: Run, leg: Leg, settings: dict[str, Any]) -> Window | Caller | None:
         """Feed a leg its stored scores; or return None if it asks for other candidates."""
@@ -195,11 +249,12 @@ class Resumption:
         own = [entry for entry in self._entries if entry.leg == leg.number]
         with clock_stopped(run):
             teach(run, (entry for entry in self._entries if entry.leg < leg.number), self._unpack, self._rejected)
-            if isinstance(driver := self._driver(run, settings), Window):
+            if isinstance(driver := self._driver(run, settings, leg.awaited), Window):
                 agrees = replay_loop(driver, own, self._unpack, asynchronous=self._order(settings) == "arrival")
             else:
                 allowed = all(entry.packed not in self._rejected or math.isnan(entry.outcome.score) for entry in own)
-                agrees = allowed and replay_calls(driver, own, self._asks, self._unpack)
+                asks = [call.ask for call in self._contents.calls if call.leg == leg.number]
+                agrees = allowed and replay_calls(driver, own, asks, self._unpack)
         return driver if agrees else None
 
     def _new_leg(self, settings: dict[str, Any], unchecked: int) -> Resumed:
@@ -209,18 +264,33 @@ class Resumption:
             teach(run, self._entries, self._unpack, self._rejected)
         if run.budget.planned is None and seconds is not None and self._fastest < math.inf:
             run.budget.planned = len(self._entries) + run.batch_size * math.ceil(min(seconds / self._fastest, 1e12))
-        leg = Leg(
-            1 if self._last is None else self._last.number + 1, self._described(settings, run), run.budget.planned
-        )
-        driver = self._driver(run, settings)
+        number = 1 if self._last is None else self._last.number + 1
+        leg = Leg(number, self._described(settings, run), run.budget.planned, self._awaited(run))
+        driver = self._numbered(self._driver(run, settings, leg.awaited))
         if isinstance(driver, Window) and self._entries and not settings.get("discovery"):
             driver.advance()
         is_idle = run.ending is not None and run.ending[0] != "converged" and not run.workload.in_flight
-        return Resumed(driver, leg, is_idle, narrowed=bool(self._rejected))
+        outside = 0 if self._objective is None else sum(bool(entry.off_grid) for entry in self._entries)
+        self._warn_of_what_is_not_used(run, outside)
+        return Resumed(driver, leg, is_idle, narrowed=bool(self._rejected or outside))
+
+    def _warn_of_what_is_not_used(self, run: Run, outside: int) -> None:
+        if self._is_wider and run.ending is not None and run.ending[0] == "budget":
+            warnings.warn(
+                f"The journal's {counted(len(self._entries), 'evaluation')} use up the budget, so nothing that was "
+                "added to the space is tried. Raise the budget.",
+                stacklevel=8,
+            )
+        if outside:
+            warnings.warn(
+                f"This run does without {counted(outside, 'told row')} with a number that the space lacks. "
+                "To use them, make those variables ranges without a step.",
+                stacklevel=8,
+            )
 
     def _rescore(self, packed: bytes) -> Outcome:
         assert self._objective is not None
-        outcome, seconds = self._objective.rescore(self._unpack(packed))
+        outcome, seconds = self._objective.rescore(self._scoring, self._unpack(packed))
         self._fastest = min(self._fastest, max(seconds, 1e-5) if seconds else math.inf)
         return outcome
 
@@ -233,5 +303,5 @@ class Resumption:
             )
 
     def _refusal(self, reason: str) -> ValueError:
-        remedy = "add --fresh to start anew" if self._run["command"] else "name another journal"
+        remedy = "add --fresh to start anew" if self._objective and self._objective.command else "name another journal"
         return ValueError(f"The journal {self._journal.path} cannot be resumed, because {reason}, or {remedy}.")

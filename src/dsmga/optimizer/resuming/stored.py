@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from dsmga.archive import Outcome
 from dsmga.arrays import Genes
 from dsmga.journal.contents import Contents, Entry, unpacker
-from dsmga.journal.identity import restore_space
+from dsmga.journal.identity import restore_scoring
 from dsmga.journal.samples import pooled_deviation, samples_of
+from dsmga.journal.widening import in_space
 from dsmga.model.estimate.scored import Scored
 from dsmga.optimizer.endings import Ending
-from dsmga.optimizer.results import SIGNS, Answer, build_result
-from dsmga.records.scoring import Scoring
+from dsmga.optimizer.results import Answer, best_by_metrics, build_result
+from dsmga.optimizer.run import NOT_FEASIBLE
 from dsmga.records.trials import Trials
 from dsmga.result import Result
 from dsmga.space import Space
@@ -27,17 +29,28 @@ from dsmga.structure.storage import from_document
 Feasible = Callable[[Any], bool] | None
 
 
+def stored_trials(contents: Contents) -> Trials:
+    """Return every evaluation as it was stored, whatever a later run made of it."""
+    entries, scoring = contents.entries, restore_scoring(contents.run)
+    unpack = unpacker(scoring.space, contents.path)
+    for packed in {entry.packed for entry in entries}:
+        unpack(packed)
+    return Trials.of(scoring, [entry.packed for entry in entries], [entry.outcome for entry in entries])
+
+
 def stored_result(contents: Contents) -> Result:
     """Return the result as the journal's last run saw it, with every score since."""
-    space = restore_space(_run(contents)["space"])
+    space = restore_scoring(contents.run).space
     snapshot = contents.facts.get("result", {})
     current = snapshot.get("nfev") == len(contents.entries) and snapshot["stop"] != "running"
     # The run has weighed what earlier legs scored, with a `feasible` that only it knows.
     rival = _best_of([entry for entry in contents.entries if entry.leg >= snapshot.get("leg", 0)], contents, space)
-    answer = _stored_answer(contents, space)
-    if not current and not (answer and answer.error):  # Under noise an older mean is better than the luckiest draw.
-        answer = _better(answer, rival, _sign(contents))
-    result = _result(contents, space, answer, None)
+    answer, trials = _stored_answer(contents, space), _trials(contents, space, space.with_constraints(None))
+    if not current and _goes_by_metrics(trials):
+        answer = best_by_metrics(trials)
+    elif not current and not (answer and answer.error):  # Under noise an older mean is better than the luckiest draw.
+        answer = _better(answer, rival, contents.sign)
+    result = _result(contents, trials, answer, None)
     if current:
         result.success, result.stop, result.message = snapshot["success"], snapshot["stop"], snapshot["message"]
     return result
@@ -45,15 +58,21 @@ def stored_result(contents: Contents) -> Result:
 
 def result_under(feasible: Feasible, contents: Contents, space: Space) -> Result:
     """Return the best of a journal that today's `feasible` accepts, whatever its runs accepted."""
-    answer, entries, unpack = _stored_answer(contents, space), contents.entries, unpacker(space, contents.path)
-    noisy = answer is not None and answer.error > 0
+    contents = in_space(contents, space)
+    if _goes_by_metrics(trials := _trials(contents, space, feasible)):
+        return _result(contents, trials, best_by_metrics(trials), feasible)
+    answer, unpack = _stored_answer(contents, space), unpacker(space, contents.path)
+    entries, noisy = (
+        [entry for entry in contents.entries if not entry.off_grid],
+        answer is not None and answer.error > 0,
+    )
     if feasible is not None:
         entries = [entry for entry in entries if feasible(space.decode(unpack(entry.packed)))]
         answer = answer if answer is not None and feasible(space.decode(answer.genes)) else None
     if noisy and answer is not None and all(entry.leg == entries[0].leg for entry in entries):
         entries = []  # The run has weighed all of these, and in turns.
     rival = (_surest_of if noisy else _best_of)(entries, contents, space)
-    return _result(contents, space, _better(answer, rival, _sign(contents)), feasible)
+    return _result(contents, trials, _better(answer, rival, contents.sign), feasible)
 
 
 def findings_for(genes: Genes | None, contents: Contents, space: Space, feasible: Feasible) -> Structure:
@@ -64,7 +83,7 @@ def findings_for(genes: Genes | None, contents: Contents, space: Space, feasible
         space,
         np.array([entry.outcome.score for entry in entries], np.float64),
         lambda indices: np.array([unpack(entries[index].packed) for index in indices.tolist()]),
-        _sign(contents),
+        contents.sign,
         allows and (lambda genes: allows(space.decode(genes))),
     )
     method, discovery = (settings["method"]["name"], settings["discovery"]) if settings else ("", False)
@@ -86,22 +105,27 @@ def _stored_findings(genes: Genes | None, contents: Contents, space: Space, feas
     return replace(structure, schemata={}) if rejected(snapshot["genes"]) else structure
 
 
-def _result(contents: Contents, space: Space, answer: Answer | None, feasible: Feasible) -> Result:
-    scoring, entries = Scoring(space, _run(contents)["direction"]), contents.entries
-    trials = Trials.of(scoring, [entry.packed for entry in entries], [entry.outcome for entry in entries])
-    structure = findings_for(None if answer is None else answer.genes, contents, space, feasible)
+def _trials(contents: Contents, space: Space, feasible: Feasible) -> Trials:
+    """With named scores, what is no longer feasible shows as a failure, which keeps it off the front."""
+    scoring, unpack = restore_scoring(contents.run, space), unpacker(space, contents.path)
+    packed, outcomes = [entry.packed for entry in contents.entries], [entry.outcome for entry in contents.entries]
+    if scoring.names and feasible is not None:
+        rejected = {key for key in set(packed) if not feasible(space.decode(unpack(key)))}
+        outcomes = [
+            Outcome(math.nan, NOT_FEASIBLE, one.metrics) if key in rejected else one
+            for key, one in zip(packed, outcomes, strict=True)
+        ]
+    return Trials.of(scoring, packed, outcomes)
+
+
+def _goes_by_metrics(trials: Trials) -> bool:
+    return bool(trials.scoring.limits) or len(trials.scoring.names) > 1
+
+
+def _result(contents: Contents, trials: Trials, answer: Answer | None, feasible: Feasible) -> Result:
+    structure = findings_for(None if answer is None else answer.genes, contents, trials.scoring.space, feasible)
     ending: Ending = "running", "The run is still going, or was killed."
     return build_result(trials, answer, ending, False, structure)
-
-
-def _run(contents: Contents) -> dict[str, Any]:
-    if "run" not in contents.facts:
-        raise ValueError(f"{contents.path} holds no run yet.")
-    return contents.facts["run"]
-
-
-def _sign(contents: Contents) -> float:
-    return SIGNS[_run(contents)["direction"]]
 
 
 def _stored_answer(contents: Contents, space: Space) -> Answer | None:
@@ -119,7 +143,7 @@ def _better(answer: Answer | None, rival: Answer | None, sign: float) -> Answer 
 
 
 def _best_of(entries: list[Entry], contents: Contents, space: Space) -> Answer | None:
-    sign = _sign(contents)
+    sign = contents.sign
     scored = (entry for entry in entries if sign * entry.outcome.score > -math.inf)
     best = max(scored, key=lambda entry: sign * entry.outcome.score, default=None)
     return best and Answer(unpacker(space, contents.path)(best.packed), best.outcome.score)
@@ -131,7 +155,7 @@ def _surest_of(entries: list[Entry], contents: Contents, space: Space) -> Answer
         return None
     noise = pooled_deviation(samples_of(contents.entries).values())
     samples = {key: scores for key, scores in samples.items() if len(scores) > 2} or samples  # One may be an outlier.
-    sign, luck = _sign(contents), math.sqrt(2 * math.log(len(samples))) * noise
+    sign, luck = contents.sign, math.sqrt(2 * math.log(len(samples))) * noise
     best = max(samples, key=lambda key: sign * statistics.median(samples[key]) - luck / math.sqrt(len(samples[key])))
     scores = samples[best][len(samples[best]) > 1 :]  # The first score may be what got it repeated.
     return Answer(unpacker(space, contents.path)(best), statistics.fmean(scores), noise / math.sqrt(len(scores)))

@@ -1,0 +1,251 @@
+"""A table of trials as named columns, from a file, a DataFrame or dicts."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dsmga.arrays import Flags, Ints
+from dsmga.messages import listing, unknown
+from dsmga.sheets.cells import folded, shown, unguarded
+from dsmga.sheets.files import open_tables
+from dsmga.sheets.table import MOST_CELLS, Table, column_letters
+
+MOST_ROWS = 1_000_000
+
+_TOP_ROWS, _FOOTER_ROWS = 40, 6
+_FOOTER = re.compile(r"(?:(?:grand |sub)?total|sum|summe|gesamt|average|avg|mean|mittelwert|median):?", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d\d?")
+_UNIT = re.compile(r" ?[(\[].*[)\]]$")
+
+
+@dataclass(frozen=True)
+class Column:
+    """The cells under one heading. `codes` holds indices into `values`, whose first is None, for a blank cell."""
+
+    name: str
+    codes: Ints
+    values: list[Any]
+    """All text in a file, and as they were in a DataFrame or in dicts."""
+    place: Callable[[int], str]
+    """Names the cell of a row."""
+    comma: bool = False
+    """The table as a whole shows that a comma marks decimals."""
+
+    def fault(self, row: int, problem: str) -> ValueError:
+        value = self.values[self.codes[row]]
+        content = (
+            "is blank" if value is None else f"holds {shown(value) if isinstance(value, str) else f'{value!r:.60}'}"
+        )
+        return ValueError(f"The {self.place(row)} {content}, {problem}")
+
+    def first_row(self, code: int) -> int:
+        return int(np.argmax(self.codes == code))
+
+    def cells(self) -> list[Any]:
+        return [self.values[code] for code in self.codes.tolist()]
+
+
+def is_frame(table: Any) -> bool:
+    return hasattr(table, "columns") and hasattr(table, "shape")
+
+
+def is_path(table: Any) -> bool:
+    return isinstance(table, str | PathLike)
+
+
+def read_columns(
+    table: Any, heading: str, *, sheet: str | None = None, encoding: str | None = None, most_rows: int = MOST_ROWS
+) -> list[Column]:
+    """Return the columns of a path, a DataFrame, a sequence of dicts or a dict of lists, which must have `heading`."""
+    if is_path(table):
+        columns = _from_file(Path(table).expanduser(), heading, sheet, encoding, most_rows)
+    elif is_frame(table):
+        columns = _from_frame(table, most_rows)
+    else:
+        columns = _from_dicts(table, most_rows)
+    if heading not in by_name(columns, [heading]):
+        raise ValueError(f"It has no column of scores. {unknown('column', heading, (one.name for one in columns))}")
+    return columns
+
+
+def by_name(columns: Sequence[Column], names: Iterable[str]) -> dict[str, Column]:
+    """Find columns by their headings: as written, or else in any case, or else with a unit in brackets."""
+    found: dict[str, Column] = {}
+    names = list(names)
+    for key in str, folded, _without_unit:
+        taken, free = set(map(id, found.values())), dict[str, list[Column]]()
+        for column in columns:
+            if id(column) not in taken:
+                free.setdefault(key(column.name), []).append(column)
+        for name in names:
+            matches = [] if name in found else free.pop(name if key is str else folded(name), [])
+            if len(matches) > 1:
+                headings = listing(shown(one.name) for one in matches)
+                raise ValueError(f"Several columns may hold {name!r}: {headings}. Rename all but one.")
+            if matches:
+                found[name] = matches[0]
+    return found
+
+
+def _without_unit(heading: str) -> str:
+    return _UNIT.sub("", folded(heading))
+
+
+def _check_size(rows: int, columns: int, most_rows: int) -> None:
+    if rows > most_rows or rows * columns > MOST_CELLS:
+        raise ValueError(
+            f"It has {rows:,} rows of {columns:,} columns, past the limit of {most_rows:,} rows or "
+            f"{MOST_CELLS:,} cells. Take a sample of its rows."
+        )
+
+
+def _from_frame(frame: Any, most_rows: int) -> list[Column]:
+    _check_size(frame.shape[0], frame.shape[1], most_rows)
+    if twice := [name for name, count in Counter(frame.columns).items() if count > 1]:
+        raise ValueError(f"Several columns are named {twice[0]!r}. Rename all but one.")
+    index = getattr(frame, "index", None)
+    levels = [name for name in getattr(index, "names", ()) if name is not None and name not in frame.columns]
+    lists = {name: frame.index.get_level_values(name).to_list() for name in levels}
+    lists |= {name: frame[name].to_list() for name in frame.columns}
+    return [_of_objects(str(name), cells, index) for name, cells in lists.items()]
+
+
+def _from_dicts(table: Any, most_rows: int) -> list[Column]:
+    if isinstance(table, Mapping):
+        lengths = {len(cells) if isinstance(cells, Sequence | np.ndarray) else -1 for cells in table.values()}
+        if len(lengths) == 1 and (length := lengths.pop()) >= 0:
+            _check_size(length, len(table), most_rows)
+            return [_of_objects(str(name), cells) for name, cells in table.items()]
+    elif isinstance(table, Iterable):
+        rows = table if isinstance(table, Sequence) else list(table)
+        _check_size(len(rows), len(rows[0]) if rows and isinstance(rows[0], Mapping) else 0, most_rows)
+        if not (rows := list(rows)):
+            raise ValueError("It has no rows.")
+        if all(isinstance(row, Mapping) for row in rows):
+            names = _merged_keys(rows)
+            _check_size(len(rows), len(names), most_rows)
+            return [_of_objects(str(name), [row.get(name) for row in rows]) for name in names]
+    raise TypeError(
+        f"The table is {table!r:.80}. Pass a DataFrame, a list of dicts, or the path of a CSV or Excel file."
+    )
+
+
+def _merged_keys(rows: Sequence[Mapping[Any, Any]]) -> list[Any]:
+    """A key that the first rows lack keeps its place among its neighbours, since the order hints at its role."""
+    merged: list[Any] = []
+    known: set[Any] = set()
+    for keys in dict.fromkeys(map(tuple, rows)):
+        for at, key in enumerate(keys):
+            if key not in known:
+                merged.insert(merged.index(keys[at - 1]) + 1 if at else 0, key)
+                known.add(key)
+    return merged
+
+
+def _of_objects(name: str, cells: Iterable[Any], index: Any = None) -> Column:
+    values: list[Any] = [None]
+    known: dict[Any, int] = {}
+
+    def code_of(cell: Any) -> int:
+        cell = cell.item() if isinstance(cell, np.generic) else cell
+        if _is_blank(cell):
+            return 0
+        key = type(cell), cell if isinstance(cell, str | int | float) else repr(cell)
+        if (code := known.setdefault(key, len(values))) == len(values):
+            values.append(cell)
+        return code
+
+    def place(row: int) -> str:
+        return f"cell in row {row if index is None else index[row]} of column {name!r}"
+
+    return Column(name, np.fromiter(map(code_of, cells), np.int64), values, place)
+
+
+def _is_blank(cell: Any) -> bool:
+    if isinstance(cell, float | Decimal):
+        return cell != cell
+    return not cell.strip() if isinstance(cell, str) else cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def _from_file(path: Path, heading: str, sheet: str | None, encoding: str | None, most_rows: int) -> list[Column]:
+    loaders = open_tables(path, sheet, encoding, most_rows + _TOP_ROWS)
+    tables = {name: table for name, load in loaders.items() if (table := load()).codes.any()}
+    if not tables:
+        raise ValueError("It is empty.")
+    tops = {name: top for name, table in tables.items() if (top := _heading_row(table, heading)) is not None}
+    if len(tops) > 1:
+        raise ValueError(
+            f"Several sheets have a column {heading!r}: {listing(shown(str(name)) for name in tops)}. "
+            "Choose one with --sheet (in Python, sheet=)."
+        )
+    table = tables[name := next(iter(tops or tables))]
+    top = tops.get(name, int(np.count_nonzero(table.codes[:_TOP_ROWS], axis=1).argmax()))
+    _check_overflow(table, top)
+    rows = np.flatnonzero(_holds_a_trial(table, top))
+    _check_size(len(rows), table.codes.shape[1], most_rows)
+    table = _with_merges_filled(table)
+    comma = table.delimiter == ";" or any("," in text and _DECIMAL_COMMA.fullmatch(text) for text in table.texts)
+    columns = np.flatnonzero(table.codes[top].astype(bool) | table.codes[rows].any(axis=0))
+    return [_of_cells(table, top, rows, column, comma) for column in columns.tolist()]
+
+
+def _heading_row(table: Table, heading: str) -> int | None:
+    """A title above the table may name the score too, but it fills fewer cells."""
+    wanted, widths = folded(heading), {}
+    for row in table.filled_rows[:_TOP_ROWS].tolist():
+        texts = [unguarded(text) for text in table.line(row, slice(None)) if text]
+        if any(wanted in (folded(text), _without_unit(text)) for text in texts):
+            widths[row] = len(texts)
+    return max(widths, key=widths.__getitem__, default=None)
+
+
+def _check_overflow(table: Table, top: int) -> None:
+    """A decimal comma without quotes makes two cells of one number."""
+    if table.delimiter == "," and table.widths is not None:
+        width = int(np.flatnonzero(table.codes[top])[-1]) + 1
+        for row in (np.flatnonzero(table.widths[top:] > table.widths[top]) + top).tolist():
+            cells = table.line(row, slice(0, table.widths[row]))
+            if not cells[-1] and not any(cells[width:]) and table.widths[row] == table.widths[top + 1 :].min():
+                continue  # Every row ends in a comma.
+            for column in range(len(cells) - 1, 0, -1):
+                if re.fullmatch(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?", joined := ",".join(cells[column - 1 : column + 1])):
+                    raise ValueError(
+                        f"Row {table.row_numbers[row]} has more cells than there are headings. If "
+                        f"{table.place(row, column - 1)} should hold {joined}, write it with a point or in quotes."
+                    )
+
+
+def _holds_a_trial(table: Table, top: int) -> Flags:
+    """Pass over empty rows, remarks, headings that come again, and totals."""
+    codes, headings = table.codes, table.codes[top]
+    filled = np.count_nonzero(codes, axis=1)
+    is_remark = (filled == 1) & np.isnan(table.numbers[codes.max(axis=1)]) & (filled[top] > 2)
+    kept = (np.arange(len(codes)) > top) & (filled > 0) & ~is_remark & (codes != headings).any(axis=1)
+    for row in np.flatnonzero(kept)[-_FOOTER_ROWS:].tolist():
+        first = codes[row, column := int(np.flatnonzero(codes[row])[0])]
+        is_apart = filled[row] < filled[kept].max() or np.isfinite(table.numbers[codes[kept, column]]).any()
+        if _FOOTER.fullmatch(table.texts[first]) and is_apart and (codes[kept, column] == first).sum() == 1:
+            kept[row] = False
+    return kept
+
+
+def _with_merges_filled(table: Table) -> Table:
+    """A value that is merged over several rows holds for each of them."""
+    codes = table.codes.copy() if table.merges else table.codes
+    for area, code in table.merges:
+        codes[area.top - 1 : area.bottom, area.left - 1] = code
+    return replace(table, codes=codes)
+
+
+def _of_cells(table: Table, top: int, rows: Ints, column: int, comma: bool) -> Column:
+    present, codes = np.unique(np.append(0, table.codes[rows, column]), return_inverse=True)
+    name = unguarded(table.text(top, column)) or f"column {column_letters(int(table.column_numbers[column]))}"
+    values = [table.texts[code] or None for code in present.tolist()]
+    return Column(name, codes[1:], values, lambda row: table.place(rows[row], column), comma)

@@ -1,0 +1,74 @@
+"""The numbers in a column, with decimal points or commas and with or without thousands separators."""
+
+import math
+import numbers
+import re
+import unicodedata
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from dsmga.arrays import Floats
+from dsmga.sheets.cells import number_of
+from dsmga.sheets.trials.columns import Column
+
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([., '’])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")  # noqa: RUF001
+_INFINITE = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE)
+_NEAR, _FAR = 10, 30
+"""A reading within the first factor of a column's other numbers wins over one beyond the second."""
+
+
+def readings(value: Any) -> list[float]:
+    """Return the numbers that a cell may hold. Of two, the first takes the separator for a decimal mark.
+
+    >>> readings("1.234,5"), readings("1,234"), readings("fast"), readings(True)
+    ([1234.5], [1.234, 1234.0], [], [])
+    """
+    if not isinstance(value, str):
+        return [float(value)] if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool) else []
+    text = value.strip().removeprefix("'")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    found = [] if math.isnan(number := number_of(text)) else [number]
+    if grouped := _GROUPED.fullmatch(text):
+        found.append(float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"))
+    return found or ([float(text)] if _INFINITE.fullmatch(text) else [])
+
+
+def numbers_of(column: Column) -> Floats:
+    """Return the number of each of a column's values, or NaN. Refuse one that can be read in two ways."""
+    found, doubtful = np.full(len(column.values), np.nan), {}
+    for code, value in enumerate(column.values):
+        if len(options := readings(value)) == 1:
+            found[code] = options[0]
+        elif options:
+            doubtful[code] = options
+    if not doubtful:
+        return found
+    sure = np.flatnonzero(np.isfinite(found))
+    marks = {_decimal_mark(text) for code in sure.tolist() if isinstance(text := column.values[code], str)}
+    sizes = np.abs(found[sure][found[sure] != 0])
+    low, high = sizes.min(initial=math.inf), sizes.max(initial=0)
+    for code, (decimal, whole) in doubtful.items():
+        mark, other = (",", ".") if "," in column.values[code] else (".", ",")
+        is_usual = other not in marks and (mark in marks or (mark == "." and not column.comma))
+        off = [max(low / abs(option), abs(option) / high) if high else 1 for option in (decimal, whole)]
+        if not is_usual and min(off) <= _NEAR and max(off) >= _FAR:
+            found[code] = decimal if off[0] < off[1] else whole
+        elif is_usual or (column.comma and other not in marks):
+            found[code] = decimal
+        else:
+            raise column.fault(
+                column.first_row(code),
+                f"where {mark!r} may mark either decimals or thousands. Save the numbers without thousands "
+                "separators, or with a decimal point throughout.",
+            )
+    return found
+
+
+def _decimal_mark(text: str) -> str:
+    """Return the decimal mark that a number shows, if only by using the other one for thousands."""
+    mark = text[max(text.rfind("."), text.rfind(","))]
+    return {".": ",", ",": "."}.get(mark, "") if text.count(mark) > 1 else mark

@@ -1,0 +1,94 @@
+"""Write trials as CSV or Excel, such that users' text stays text."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from dsmga.messages import require
+from dsmga.sheets.cells import guarded
+from dsmga.sheets.table import MOST_CELLS
+from dsmga.sheets.trials.numbers import readings
+
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+_EXCEL_WHOLE = 10**15
+"""From here on Excel drops the last digits of a number."""
+
+
+def check_size(path: Path | None, rows: int, columns: int) -> None:
+    if path is None or path.suffix.lower() != ".xlsx":
+        return
+    if rows >= _EXCEL_ROWS or columns > _EXCEL_COLUMNS or rows * columns > MOST_CELLS:
+        raise ValueError(
+            f"The table has {rows:,} rows of {columns:,} columns, past a workbook's limit of {_EXCEL_ROWS - 1:,} rows, "
+            f"{_EXCEL_COLUMNS:,} columns and {MOST_CELLS:,} cells. Write a .csv file."
+        )
+
+
+def write_table(path: Path, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write the format that the path's suffix names. None and NaN are blank cells."""
+    if path.suffix.lower() == ".xlsx":
+        path.write_bytes(_workbook(headings, rows))
+        return
+    write_csv(text := io.StringIO(), headings, rows, "\t" if path.suffix.lower() == ".tsv" else ",")
+    # Without the byte-order mark, Excel garbles all that is not ASCII.
+    content = text.getvalue()
+    path.write_bytes(content.encode("utf-8" if content.isascii() else "utf-8-sig", "backslashreplace"))
+
+
+def write_csv(file: TextIO, headings: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str = ",") -> None:
+    def write(cells: Iterable[Any]) -> None:
+        texts = list(map(_text, cells))
+        # A spreadsheet that splits at semicolons would otherwise start a new cell, perhaps a formula, in mid-text.
+        has_breaks = any(mark in text for text in texts for mark in ";\t\r")
+        (quoting if has_breaks else plain).writerow(texts)
+
+    plain = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    quoting = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    write(headings)
+    for row in rows:
+        write(row)
+
+
+def _text(cell: Any) -> str:
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, int | float):
+        return str(cell)
+    text = str(cell)
+    return text if text[:1] == "-" and text[1:2].isdigit() and readings(text) else guarded(text)
+
+
+def _workbook(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    output = io.BytesIO()
+    with require("xlsxwriter", "sheets").Workbook(output, {"constant_memory": True}) as book:
+        sheet, as_text = book.add_worksheet("Trials"), book.add_format({"num_format": "@"})
+        bold = book.add_format({"num_format": "@", "bold": True})
+
+        def write_text(row: int, column: int, text: str, look: Any) -> None:
+            if text.startswith("<r>"):  # XlsxWriter would take it for XML of its own.
+                sheet.write_rich_string(row, column, text[:1], as_text, text[1:], look)
+            else:
+                sheet.write_string(row, column, text, look)
+
+        sheet.freeze_panes(1, 0)
+        widths = [len(heading) for heading in headings]
+        for column, heading in enumerate(headings):
+            write_text(0, column, heading, bold)
+        for row, cells in enumerate(rows, 1):
+            for column, cell in enumerate(cells):
+                cell = cell.item() if isinstance(cell, np.generic) else cell
+                if isinstance(cell, bool):
+                    sheet.write_boolean(row, column, cell)
+                elif type(cell) in (int, float) and abs(cell) < (_EXCEL_WHOLE if type(cell) is int else math.inf):
+                    sheet.write_number(row, column, cell)
+                elif _text(cell):
+                    write_text(row, column, text := str(cell)[:_EXCEL_CHARACTERS], as_text)
+                    widths[column] = max(widths[column], len(text))
+        for column, width in enumerate(widths):
+            sheet.set_column(column, column, min(max(width + 2, 10), 40))
+    return output.getvalue()
