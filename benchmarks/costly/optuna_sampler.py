@@ -1,0 +1,84 @@
+"""`Sampler` beside `minimize` and Optuna's TPE on measured systems, by the rank of the best row. 1 is the best.
+
+The folder is that of `landscapes`. Only tables that have over half of their rows take part: a study cannot ask for
+free whether a row exists, so a missing one is a failed trial.
+"""
+
+import argparse
+import csv
+import math
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import optuna
+
+from benchmarks.costly.landscapes import Landscape
+from dsmga.integrations.optuna import Sampler
+
+
+def rank_in_study(landscape, sampler, trials):
+    """An ordered variable is an integer, so that TPE knows its order too."""
+
+    def suggest(trial, name, choices):
+        if isinstance(choices[0], str):
+            return trial.suggest_categorical(name, choices)
+        return choices[trial.suggest_int(name, 0, len(choices) - 1)]
+
+    def objective(trial):
+        score = landscape({name: suggest(trial, name, choices) for name, choices in landscape.space.items()})
+        return math.nan if score is None else landscape.sign * score
+
+    study = optuna.create_study(sampler=sampler, direction="maximize")
+    study.optimize(objective, n_trials=trials)
+    return 1 + np.count_nonzero(landscape.merits > study.best_value)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=500)
+    arguments = parser.parse_args()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    warnings.filterwarnings("ignore", "The value nan")
+    trials, seeds = arguments.trials, range(arguments.first_seed, arguments.first_seed + arguments.seeds)
+    searches = {
+        "Sampler": lambda landscape, seed: rank_in_study(landscape, Sampler(seed=seed), trials),
+        "minimize": lambda landscape, seed: landscape.rank_found(trials, seed, False),
+        "TPE": lambda landscape, seed: rank_in_study(landscape, optuna.samplers.TPESampler(seed=seed), trials),
+    }
+    with (arguments.folder / "index.csv").open(newline="") as file:
+        index = list(csv.DictReader(file))
+
+    def show(name, cells):
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+    show("Table", searches)
+    show("---", ["---"] * len(searches))
+    logs, seconds = [], dict.fromkeys(searches, 0.0)
+    for facts in index:
+        landscape = Landscape(arguments.folder, facts)
+        if 2 * len(landscape.scores) <= math.prod(map(len, landscape.space.values())):
+            continue
+        logs.append([])
+        for name, search in searches.items():
+            started = time.process_time()
+            logs[-1].append(np.log([search(landscape, seed) for seed in seeds]))
+            seconds[name] += time.process_time() - started
+        show(facts["name"], (f"{rank:,.1f}" for rank in np.exp(np.mean(logs[-1], axis=1))))
+    means, errors = (
+        np.mean(logs, axis=(0, 2)),
+        np.sqrt(np.var(logs, axis=2, ddof=1).sum(axis=0) / len(seeds)) / len(logs),
+    )
+    show(
+        "All",
+        (f"{math.exp(mean):.1f} ± {math.exp(mean) * error:.1f}" for mean, error in zip(means, errors, strict=True)),
+    )
+    show("ms per trial", (f"{1000 * total / len(logs) / len(seeds) / trials:.1f}" for total in seconds.values()))
+
+
+if __name__ == "__main__":
+    main()
