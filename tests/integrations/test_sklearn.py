@@ -56,6 +56,16 @@ def test_the_estimator_never_sees_no_features_or_too_many(budget):
     assert len(widths) == 2 * selector.n_evaluations_ <= 2 * budget
 
 
+def test_gains_in_the_fifth_digit_keep_no_column():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 10))
+    y = 2 * X[:, 0] + X[:, 1] + 0.1 * rng.normal(size=200)
+    selector = FeatureSelector(Ridge(), max_evaluations=80, cv=3, random_state=0).fit(X, y)
+    assert selector.get_support(indices=True).tolist() == [0, 1]
+    importance = selector.structure_.importance
+    assert set(sorted(importance, key=importance.get)[-2:]) == {"x0", "x1"}
+
+
 def test_it_works_in_a_grid_search_over_a_pipeline():
     pipeline = make_pipeline(FeatureSelector(Ridge(), max_evaluations=20, cv=2, random_state=0), Ridge())
     search = GridSearchCV(pipeline, {"featureselector__max_features": [1, 2]}, cv=2).fit(*linear(5))

@@ -11,11 +11,16 @@ from dsmga.arrays import Floats
 from dsmga.linkage.pairs import Change, Square, interaction_of
 from dsmga.messages import counted, listing
 from dsmga.methods.subsets.scores import Subset, standard_error
+from dsmga.model.estimate.scored import Scored
 from dsmga.optimizer.explanation.claims import with_interactions
 from dsmga.rounding import Rounding
+from dsmga.space import Space
 from dsmga.structure import Effect, Evidence, Explanation, Interaction, Structure
+from dsmga.structure.estimating import with_scores
 
 Pairs = list[tuple[str, str]]
+
+_STATES = ("dropped", "kept")
 
 
 def describe_subset(
@@ -59,14 +64,26 @@ def describe_subset(
             # Sizes are relative to the solution. Seen from both features kept, one dropped feature turns the sign.
             together = (size > 0) == ((first in kept) == (second in kept))
             (complementary if together else redundant).append((names[first], names[second]))
-    structure = with_interactions(Structure(names, (("dropped", "kept"),) * len(names), explanation=found), {})
+    structure = with_interactions(Structure(names, (_STATES,) * len(names), explanation=found), {})
     verdicts = tuple(
         Evidence("flips", f"{title}: {listing(map(' and '.join, pairs))}.", len(pairs))
         for title, pairs in (("Redundant with each other", redundant), ("Help more together", complementary))
         if pairs
     )
     evidence = (*structure.evidence, *verdicts, Evidence("flips", _provenance(kept, table)))
-    return replace(structure, evidence=evidence), redundant, complementary
+    return (
+        with_scores(replace(structure, evidence=evidence), _scored(names, table), links=False),
+        redundant,
+        complementary,
+    )
+
+
+def _scored(names: tuple[str, ...], table: Mapping[Subset, Floats]) -> Scored:
+    rows = np.zeros((len(table), len(names)), np.uint8)
+    for row, subset in zip(rows, table, strict=True):
+        row[list(subset)] = 1
+    scores = np.array([folds.mean() for folds in table.values()])
+    return Scored(Space(dict.fromkeys(names, _STATES)), scores, rows.__getitem__, 1.0)
 
 
 def _provenance(kept: Subset, table: Mapping[Subset, Floats]) -> str:

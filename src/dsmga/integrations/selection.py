@@ -15,7 +15,7 @@ from dsmga.optimizer import Optimizer
 
 _FEW = 40
 """Among so few columns, the search may try any. Among more, the best of many chance matches would mislead it."""
-_TOLL = 0.7
+_TOLL = 0.35
 """In units of the noise: what each change to the ranked choice must gain."""
 _LEAST_PER_COLUMN, _MOST_PER_COLUMN = 2, 12
 _LEAST_EXPLAINING = 24
@@ -35,10 +35,11 @@ def select(X: Any, table: Table | None, scores: FoldScores, most: int, budget: i
         start = _search(start, pool, noise, scores, most, budget, rng)
     elif (share := left - min(left // 2, budget // 3)) >= _LEAST_PER_COLUMN * len(pool) or len(pool) <= _FEW:
         start = _search(start, pool, noise, scores, most, scores.count + min(share, _MOST_PER_COLUMN * len(pool)), rng)
-    columns = pruned(start, scores, scores.count + min(budget // 4, (budget - scores.count + 1) // 2))
+    share = budget // 4 if len(start) <= budget else 0  # Single columns of so many would tell next to nothing.
+    columns = pruned(start, scores, scores.count + min(share, (budget - scores.count + 1) // 2))
     kept = frozenset(columns)
     others = [column for column in pool if column not in kept][:_FEW]
-    end = min(budget, scores.count + max(_LEAST_EXPLAINING, budget // 4))
+    end = min(budget, scores.count + max(_LEAST_EXPLAINING, share))
     score_neighbours(columns, others, lookalikes(X, kept), scores, most, end)
     return kept
 

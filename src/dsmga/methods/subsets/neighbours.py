@@ -7,8 +7,9 @@ import numpy as np
 
 from dsmga.methods.subsets.scores import Scores, Subset, standard_error
 
-_NEGLIGIBLE = 0.25
-"""The share of the score's own standard error that all dropped columns together may cost."""
+_OF_ERROR, _OF_GAIN = 0.1, 0.003
+"""All dropped columns together may cost this share of the score's standard error. Up to a whole standard error, they
+may also cost this share of what all columns gain."""
 _PAIRED = 24
 
 
@@ -18,11 +19,13 @@ def pruned(columns: list[int], scores: Scores, end: int) -> list[int]:
     A mere lack of evidence is not enough: many weak columns, each lost in the noise, may carry the score together.
     """
     kept = frozenset(columns)
-    start = best = scores.of(kept)
+    best = scores.of(kept)
+    error, gain = standard_error(best), best.mean() - scores.of(frozenset()).mean()
+    negligible = min(error, np.fmax(_OF_ERROR * error, _OF_GAIN * gain))
     for column in reversed(columns):
         if len(kept) > 1 and scores.count < end:
             folds = scores.of(kept - {column})
-            if (best - folds).mean() + standard_error(best - folds) <= _NEGLIGIBLE * standard_error(start):
+            if (best - folds).mean() + standard_error(best - folds) <= negligible:
                 kept, best = kept - {column}, max(best, folds, key=lambda each: each.mean())
     return [column for column in columns if column in kept]
 
