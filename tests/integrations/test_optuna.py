@@ -243,6 +243,11 @@ def test_workers_with_one_seed_share_a_storage(kind, tmp_path):
     assert distinct(workers[0].trials) == 24
 
 
+def test_too_many_objectives_are_refused_before_any_work():
+    with pytest.raises(ValueError, match="4 objectives"):
+        run(grid, 1, directions=["minimize"] * 4)
+
+
 def test_a_bad_seed_is_refused_at_once():
     with pytest.raises(ValueError, match="seed is -1"):
         Sampler(seed=-1)

@@ -9,8 +9,10 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from dsmga.integrations.optuna.layout import Layout
+from dsmga.integrations.optuna.scores import Scores, excess_of
 from dsmga.integrations.optuna.search import Plan, Search
 from dsmga.optimizer.outages import SURPRISING, chance_of_streak
+from dsmga.records.scoring import MOST_SCORES
 
 _LEAST_OUTAGE = 10
 
@@ -19,12 +21,18 @@ class Follower:
     """Starts a new search from a study's trials whenever what the last one was told proves wrong."""
 
     def __init__(self, directions: Sequence[StudyDirection]) -> None:
+        if len(directions) > MOST_SCORES:
+            raise ValueError(
+                f"The study has {len(directions)} objectives, and dsmga's Sampler takes up to {MOST_SCORES}. "
+                "Combine some, or turn them into constraints."
+            )
         self._directions = directions
         self.plans: dict[int, Plan] = {}
         self._search: Search | None = None
         self._seen: dict[int, tuple[TrialState, int]] = {}
         self._fixed: dict[str, Any] = {}
         self._excused: set[int] = set()
+        self._is_limited = False
 
     def updated(self, trials: Sequence[FrozenTrial], rng: np.random.Generator) -> Search | None:
         """Return the search with all finished trials told, or None while no trial has a parameter."""
@@ -33,7 +41,9 @@ class Follower:
         excused = _in_outages(trials) - self._excused if has_scores else set()
         self._excused |= excused
         trials = [trial for trial in trials if trial.number not in self._excused]
-        search = None if self._fixes_others(news) or excused else self._search
+        meets_limit = not self._is_limited and any(map(excess_of, news))
+        self._is_limited |= meets_limit
+        search = None if self._fixes_others(news) or excused or meets_limit else self._search
         if search is None or (search.has_given_up and has_scores):
             search = self._started(trials, None, rng)
         elif not all(map(search.layout.fits, news)):
@@ -50,8 +60,8 @@ class Follower:
     def _started(self, trials: list[FrozenTrial], old: Search | None, rng: np.random.Generator) -> Search | None:
         if not any(trial.params for trial in trials):
             return None
-        layout = Layout(trials)
-        return old if old is not None and old.layout == layout else Search(layout, self._directions, rng)
+        layout, scores = Layout(trials), Scores(self._directions, is_limited=self._is_limited)
+        return old if old is not None and old.layout == layout else Search(layout, scores, rng)
 
     def _fixes_others(self, trials: Sequence[FrozenTrial]) -> bool:
         """A candidate gets its trial's score even if the user fixed some values. That holds only while they do."""

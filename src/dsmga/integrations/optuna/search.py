@@ -1,18 +1,17 @@
 """Tell an `Optimizer` a study's trials, and get new settings from it."""
 
 import hashlib
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
-from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
 
 from dsmga.integrations.optuna.layout import Candidate, Layout
 from dsmga.integrations.optuna.scores import Scores
 from dsmga.integrations.optuna.settings import Settings
+from dsmga.methods.base import ENDLESS
 from dsmga.optimizer import Optimizer
 
 CLAIM = "dsmga:setting"
@@ -38,10 +37,17 @@ class Plan:
 class Search:
     """One optimizer on one layout, with the trials that it was told."""
 
-    def __init__(self, layout: Layout, directions: Sequence[StudyDirection], rng: np.random.Generator) -> None:
-        self.layout, self._rng, self._scores = layout, rng, Scores(directions)
-        # Repeats to test for noise would show as duplicate trials.
-        self._optimizer = Optimizer(layout.space, max_evaluations=math.inf, noisy=False, explain=False, rng=rng)  # type: ignore[arg-type]
+    def __init__(self, layout: Layout, scores: Scores, rng: np.random.Generator) -> None:
+        self.layout, self._rng, self._scores = layout, rng, scores
+        self._optimizer = Optimizer(
+            layout.space,
+            score=scores.names,
+            constraints=scores.limits,
+            max_evaluations=ENDLESS,
+            noisy=False,  # Repeats that test for noise would show as duplicate trials.
+            explain=False,
+            rng=rng,
+        )
         self._tried, self._told = Settings(layout), set[int]()
         self._waiting: list[Candidate] = []
         """Candidates that the optimizer wants, and that another worker had claimed."""
