@@ -9,7 +9,9 @@ from dsmga.arrays import Flags, Genes, Ints
 _TYPICAL_BIT = 2.0
 _TYPICAL_NAMED = 1.5, 0.2, 0.2
 _TYPICAL_ORDERED = 0.2, 1.5, 1.5
+_TYPICAL_CONTINUOUS = 0.01, 0.5, 3.0
 """The weights of the three shapes, shared out among the variables. Names are often listed in some order too."""
+_CONTINUOUS_FROM = 64
 _TYPICAL_SHARED = 0.05
 _TYPICAL_ADDITIVE = 1.0
 _SMOOTH = 0.15
@@ -38,6 +40,7 @@ class Layout:
             members += [len(family)] * int(sizes[family[0]])
         self.counted = len(members)
         own = np.where(ordered[:, None], _TYPICAL_ORDERED, _TYPICAL_NAMED).T
+        own.T[ordered & (sizes >= _CONTINUOUS_FROM)] = _TYPICAL_CONTINUOUS
         own[0, sizes == 2] = _TYPICAL_BIT
         own /= max(1, np.count_nonzero(sizes > 1))
         self.typical_weights = np.hstack([own[self.used], _TYPICAL_SHARED / np.array(members), _TYPICAL_ADDITIVE])
