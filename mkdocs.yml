@@ -41,6 +41,7 @@ nav:
       - tutorial.md
   - How to:
       - how-to/function.md
+      - spaces.md
       - how-to/command.md
       - how-to/features.md
       - how-to/spreadsheet.md

@@ -83,7 +83,11 @@ def xz(name):
     }
 
     def size(x):
-        first = {"none": [], "x86": [{"id": lzma.FILTER_X86}], "delta": [{"id": lzma.FILTER_DELTA, "dist": x.get("dist")}]}
+        first = {
+            "none": [],
+            "x86": [{"id": lzma.FILTER_X86}],
+            "delta": [{"id": lzma.FILTER_DELTA, "dist": x.get("dist")}],
+        }
         options = {key: x[key] for key in ("lc", "lp", "pb", "depth")}
         options |= {"mode": getattr(lzma, f"MODE_{x['mode'].upper()}"), "mf": getattr(lzma, f"MF_{x['mf'].upper()}")}
         options |= {"id": lzma.FILTER_LZMA2, "dict_size": x["dict"], "nice_len": x["nice"]}

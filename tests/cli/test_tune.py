@@ -177,3 +177,17 @@ def test_a_noisy_gain_comes_with_its_interval():
     assert 26 < answer["gain"]["low"] < 27 < answer["gain"]["high"] < 28
     assert "Gain over the baseline: 2" in tune().stdout
     assert "with a 99% interval of 26." in Path("page.html").read_text(encoding="utf-8")
+
+
+def test_ranges_conditions_and_constraints_reach_the_command():
+    Path("space.toml").write_text(
+        """constraints = ["size + 100 * level <= 700"]
+        level = [1, 2, 3]
+        size = {low = 1, high = 5000, baseline = 10}
+        rate = {low = 0.5, high = 1.5, when = "level == 1"}"""
+    )
+    script = "test $(($1 + 100 * $2)) -le 700 && test $# = $((2 + ($2 == 1))) && echo $(($1 + 300 * $2))"
+    command = "sh", "-c", script, "sh", "{size}", "{level}", "{rate}"
+    answer = json.loads(tune("--max-evaluations", "60", "--maximize", "--seed", "0", "--json", command=command).stdout)
+    assert (answer["x"], answer["failures"]) == ({"level": 3, "size": 400}, 0)
+    assert read_result("space.journal").x == answer["changes"] == answer["x"]

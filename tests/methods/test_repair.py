@@ -21,7 +21,10 @@ def total(bits):
 
 
 TIED = {
-    "one-hot": ([f"{total(range(at, at + 5))} == 1" for at in range(0, 30, 5)], lambda x: (x.reshape(6, 5).sum(1) == 1).all()),
+    "one-hot": (
+        [f"{total(range(at, at + 5))} == 1" for at in range(0, 30, 5)],
+        lambda x: (x.reshape(6, 5).sum(1) == 1).all(),
+    ),
     "6 of 30": ([f"{total(range(30))} == 6"], lambda x: x.sum() == 6),
 }
 BEST = {"one-hot": WEIGHTS.reshape(6, 5).max(1).sum(), "6 of 30": np.sort(WEIGHTS)[-6:].sum()}
@@ -60,7 +63,9 @@ def test_without_limits_a_tied_search_converges_at_the_optimum_also_under_noise(
     assert (WEIGHTS @ result.x, result.stop) == (BEST["one-hot"], "converged")
 
 
-@pytest.mark.parametrize("rule", [{"constraints": ["n % block == 0"]}, {"feasible": lambda x: x["n"] % x["block"] == 0}])
+@pytest.mark.parametrize(
+    "rule", [{"constraints": ["n % block == 0"]}, {"feasible": lambda x: x["n"] % x["block"] == 0}]
+)
 def test_numbers_that_must_divide_move_together(rule):
     space = {"n": Int(1, 4096), "block": Int(1, 256)}
     options = {"max_evaluations": 100, "rng": 0, **rule}

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dsmga import Choice, Int, Real
 from dsmga.evaluation.command.line import CommandLine
 from dsmga.space import Space
 from dsmga.space.file import MAX_BYTES, read_space
@@ -173,3 +174,77 @@ def test_any_toml_gives_a_usable_space_or_a_clear_error(tmp_path_factory, entrie
     else:
         setting = space.baseline or {name: choices[-1] for name, choices in space.choices.items()}
         assert CommandLine(["run"], space).invocation(setting, ".").arguments[0] == "run"
+
+
+@pytest.mark.parametrize(
+    ("text", "declared"),
+    [
+        ("n = {low = 1, high = 64}", Int(1, 64)),
+        ("[n]\nmin = 8\nmax = 4_096\nstep = 8\nlog = true", Int(8, 4096, step=8, log=True)),
+        ("n = {range = [0, 1.0]}", Real(0, 1)),
+        ("n = {low = 0, high = 1, step = 0.05}", Real(0, 1, step=0.05)),
+        ('n = {low = 0, high = 1, type = "real"}', Real(0, 1)),
+        ('[environment]\nn = {low = 1, high = 1e6, type = "int"}', Int(1, 10**6)),
+        ('on = false\nn = {low = 1, high = 9, when = "on"}', Int(1, 9, when="on")),
+        ('on = false\nn = {choices = [1, 2], when = "on == true"}', Choice((1, 2), when="on == true")),
+    ],
+)
+def test_ranges_and_conditions_are_read(read, text, declared):
+    assert read(text).choices["n"] == declared
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'constraints = ["a <= b"]\nswitches = ["a", "b"]',
+        'constraints = "a <= b"\nswitches = ["a", "b"]',
+        'constraint = ["a <= b"]\nswitches = ["a", "b"]',
+        '[switches]\na = true\nb = true\nconstraints = ["a <= b"]',
+        '[flags]\nnames = ["a", "b"]\nconstraints = ["a <= b"]',
+        'switches = ["a", "b"]\n[baseline]\nb = true\nconstraints = ["a <= b"]',
+    ],
+)
+def test_constraints_are_no_variable_wherever_they_stand(read, text):
+    assert (read(text).choices, read(text).constraints) == (SWITCHES, ("a <= b",))
+
+
+def test_a_variable_under_choices_may_be_called_constraints(read):
+    assert read('[choices]\nconstraints = ["on", "off"]').choices == {"constraints": ["on", "off"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("n = {low = 1}", "needs numbers"),
+        ('n = {low = "1", high = 4}', "without quotes"),
+        ("n = {low = 4, high = 1}", "'n' is no range.*low is above high"),
+        ("n = {choices = [1, 2], log = true}", "either choices, or low and high"),
+        ('n = {low = 1, high = 4, type = "whole"}', "Unknown type"),
+        ('n = {low = 1, high = 4, argument = "-n"}', "lacks {value}"),
+        ("n = {low = 1, high = 4, baseline = 5}", r"not in Int\(1, 4\)"),
+        ("n = {low = 1, high = 4, when = true}", "Write it as text"),
+        ('n = {low = 1, high = 4, when = "m"}', "space.toml: For 'n', the condition"),
+        ("n = [1, 2]\nconstraints = [1, 2]", "list of texts"),
+        ('n = [1, 2]\n[constraints]\nfew = "n < 2"', "list of texts"),
+    ],
+)
+def test_a_wrong_range_or_rule_gets_its_cause(read, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(text)
+
+
+def test_a_range_passes_its_value_and_an_inactive_variable_nothing(read):
+    space = read(
+        """omit_baseline = true
+        fast = false
+        jobs = {low = 1, high = 999, argument = ["-j", "{value}"], baseline = 500}
+        rate = {low = 1e-3, high = 1, when = "fast"}
+        size = {low = 1, high = 99, env = "SIZE", when = "not fast"}"""
+    )
+    line = CommandLine(["run", "--rate={rate}"], space)
+    assert space.baseline == {"fast": False, "jobs": 500, "rate": 0.001, "size": 1}
+    assert line.invocation({"fast": True, "jobs": 500, "rate": 0.25}, "") == (
+        ["run", "--rate=0.25", "--fast"],
+        {"SIZE": None},
+    )
+    assert line.invocation({"fast": False, "jobs": 7, "size": 3}, "") == (["run", "-j", "7"], {"SIZE": "3"})

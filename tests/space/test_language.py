@@ -25,8 +25,10 @@ conditions = st.recursive(
         st.builds("{} {} {} {} {}".format, sums, tests, sums, tests, sums),
         st.builds("{} {} [1, {}]".format, sums, st.sampled_from(["in", "not in"]), sums),
     ),
-    lambda inner: st.builds("not ({})".format, inner)
-    | st.builds("({}) {} ({})".format, inner, st.sampled_from(["and", "or"]), inner),
+    lambda inner: (
+        st.builds("not ({})".format, inner)
+        | st.builds("({}) {} ({})".format, inner, st.sampled_from(["and", "or"]), inner)
+    ),
     max_leaves=4,
 )
 

@@ -43,7 +43,9 @@ def test_a_position_leads_to_a_value_at_that_position(variable, position):
     neighbours = scale.positions([max(index - 1, 0), min(index + 1, len(scale) - 1)])
     assert neighbours[0] - 1e-4 <= position <= neighbours[1] + 1e-4
     value, low, high = scale.value(index), variable.low, scale.value(len(scale) - 1)
-    along = math.log(value / low) / math.log(high / low) if variable.log else (value / 2 - low / 2) / (high / 2 - low / 2)
+    along = (
+        math.log(value / low) / math.log(high / low) if variable.log else (value / 2 - low / 2) / (high / 2 - low / 2)
+    )
     assert scale.positions(index) == pytest.approx(along, abs=1e-9)
 
 

@@ -17,6 +17,7 @@ REST = "{}"
 
 _SCRATCH = "scratch"
 _FIELD = re.compile(r"(?<!\$)\{\{([^{}]+)\}\}|(?<!\$)\{([^{}]+)\}")
+_OPTION_WITH_VALUE = re.compile(r"[\w.:+-]*=?\{[^{}]+\}")
 _ZERO_THEN_THE_REST = re.compile(r"""\$\{?0\}?"? +"?\$\{?[@*1]""")
 
 Setting = Mapping[str, Any]
@@ -71,6 +72,10 @@ class CommandLine:
         if (whole := _FIELD.fullmatch(word)) and (variable := self._variables.get(whole[2])):
             words, text = variable.passed(setting)
             return words if variable.spelled_out or text is None else [text]
+
+        named = [field[2] for field in _FIELD.finditer(word) if field[2] in self._variables]
+        if _OPTION_WITH_VALUE.fullmatch(word) and named and named[0] not in setting:
+            return []  # Without its value, --rate={rate} would be an error to most programs.
 
         def fill(field: re.Match[str]) -> str:
             if field[1] is not None and self._reads_as_field(field[1]):
