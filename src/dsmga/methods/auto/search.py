@@ -247,8 +247,9 @@ class AutoSearch(Search):
     def _run_surrogate(self, *, at_any_budget: bool = False) -> Step[None]:
         from dsmga.methods.surrogate import SurrogateSearch, surrogate_share
 
-        share = surrogate_share(replace(self.context, budget=ENDLESS) if at_any_budget else self.context)
-        if share := surrogate_share_under_noise(share, self.context.budget or 0) if self.context.noise else share:
+        context = replace(self.context, budget=ENDLESS) if at_any_budget else self.context
+        share = surrogate_share(context)
+        if share := surrogate_share_under_noise(share, context.budget or 0) if context.noise else share:
             self._surrogate = self._surrogate or SurrogateSearch(self.context, self.rng)
             yield from self._surrogate.steps(share)
 

@@ -101,6 +101,7 @@ class NoiseDetector:
     def look(self, *, last: bool = False) -> bool:
         """Compare the new repeats, and say whether they are the first to show noise."""
         archive, was_noisy = self._archive, self.is_noisy
+        self._compared = min(self._compared, len(archive.repeats))  # A revoked candidate takes its repeats along.
         while self._is_watching and self._compared < len(archive.repeats):
             scores = archive.scores[list(archive.repeats[self._compared])]
             if (gap := abs(scores.item(1) - scores.item(0))) > archive.jitter:
