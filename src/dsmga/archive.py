@@ -140,6 +140,14 @@ class Archive:
         self.withdrawn += 1 + len(self._repeats.pop(self._first.pop(key), ()))
         return True
 
+    def revoke(self, keys: list[bytes]) -> None:
+        """Let some candidates have failed after all, in every evaluation of them."""
+        indices = {at for key in keys for at in (self._first[key], *self._repeats.get(self._first[key], ()))}
+        self._scores[list(indices)] = FAILED
+        self.repeats[:] = [pair for pair in self.repeats if pair[0] not in indices]
+        self.best_score = float(self.scores.max())
+        self.best = None if self.best_score == FAILED else int(self.scores.argmax())
+
     @contextmanager
     def without(self, keys: list[bytes]) -> Iterator[None]:
         """Let some failed candidates be unknown for a while."""

@@ -1,23 +1,24 @@
 """What a run returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
-from dsmga.messages import listing
+from dsmga.records.front import Front, Trades
 from dsmga.records.result import Direction, ResultRecord, Stop
 from dsmga.structure import Structure
 from dsmga.structure.estimating import with_estimated_links
+from dsmga.wording.answer_text import comparison, metrics_line, scope, solution
 from dsmga.wording.gains import gain_of_result
-from dsmga.wording.phrases import headline, label
+from dsmga.wording.phrases import headline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 __all__ = ["Direction", "Result", "Stop"]
 
-_PRINTED_BITS, _PRINTED_CHOICES = 500, 30
+_PRINTED_SETTINGS, _PRINTED_POINTS = 30, 8
 
 
 @dataclass(eq=False)
@@ -28,6 +29,7 @@ class Result(ResultRecord):
     ----------
     x
         The best candidate: an int64 array for bits, a dict for named choices, None if nothing scored.
+        It keeps every limit. With several scores, it is the point of the `front` that is best in the first.
     fun
         Its score, or NaN if nothing scored. Under noise, a mean of fresh evaluations without rare outliers.
     fun_error
@@ -42,12 +44,16 @@ class Result(ResultRecord):
         Every score in order, with NaN for a failure.
     failures
         The cause of each failed evaluation, by its index in `history`.
+    trials
+        A dict for each evaluation, in order and ready for `pandas.DataFrame`: the variables (None where inactive),
+        `score`, any metrics, the `cause` of a failure and, with limits, those that it has `broken`.
     gain
         How much better `x` scores than the baseline `x0`: `size` and, under noise, its 99% interval `low` to `high`.
         It is 0 if nothing beat the baseline, and None without one or if the two could not be compared.
     """
 
     _structure: Structure | Callable[[], Structure] = field(repr=False)
+    _trades: Trades | None = field(default=None, init=False, repr=False)
 
     @property
     def structure(self) -> Structure:
@@ -62,14 +68,22 @@ class Result(ResultRecord):
             self._structure = self._structure()
         return self._structure
 
-    def plot(self, kind: Literal["progress", "effects"] = "progress", ax: "Axes | None" = None) -> "Axes":
+    def trades(self, front: Front) -> Trades:
+        """What the settings on the front buy, for the summary and the report. It is fitted on first use."""
+        from dsmga.model.estimate.trades import trades_of
+
+        self._trades = self._trades or trades_of(front, self.trials)
+        return self._trades
+
+    def plot(self, kind: Literal["progress", "effects", "front"] | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the run with matplotlib, which comes with the `plot` extra.
 
         Parameters
         ----------
         kind
             "progress" is every score and the best so far. "effects" is what the best candidate owes to each
-            variable and pair, as far as that was measured.
+            variable and pair, as far as that was measured. "front" is the Pareto front of several scores.
+            By default it is the front if there is one, and else the progress.
         ax
             Where to draw. By default, on a new figure.
 
@@ -80,7 +94,8 @@ class Result(ResultRecord):
         """
         from dsmga.report.plots import plot_result
 
-        return plot_result(self, self.structure, kind, ax)
+        default = "front" if len(self.trials.scoring.names) > 1 else "progress"
+        return plot_result(self, self.findings, default if kind is None else kind, ax)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write one HTML file that works offline: the answer and why, then the structure and the run's progress."""
@@ -95,18 +110,10 @@ class Result(ResultRecord):
         opening = f"{self.verdict}. {self.message}"
         if self.x is None:
             return opening
-        return "\n".join(
-            filter(None, [opening, gain_of_result(self), f"x = {_abridged(self.x)}", headline(self.structure)])
-        )
+        answer = solution(self, _PRINTED_SETTINGS), metrics_line(self), comparison(self, _PRINTED_POINTS)
+        return "\n".join(filter(None, [opening, gain_of_result(self), *answer, scope(self) + headline(self.structure)]))
 
     def _repr_html_(self) -> str:
         from dsmga.report.notebook import notebook_view
 
         return notebook_view(self.structure, self)
-
-
-def _abridged(x: Any) -> str:
-    if isinstance(x, Mapping):
-        return listing((f"{label(name)}={label(str(value))}" for name, value in x.items()), _PRINTED_CHOICES)
-    rest = f" and {len(x) - _PRINTED_BITS:,} more" if len(x) > _PRINTED_BITS else ""
-    return "".join(map(str, x[:_PRINTED_BITS])) + rest

@@ -11,6 +11,7 @@ from dsmga.evaluation.command.line import Invocation
 from dsmga.evaluation.command.pasting import posix_line, windows_line
 from dsmga.messages import counted
 from dsmga.result import Result
+from dsmga.wording.phrases import label
 
 
 def remarks(result: Result, program: command.Command, journal: Path) -> Remarks:
@@ -19,16 +20,20 @@ def remarks(result: Result, program: command.Command, journal: Path) -> Remarks:
         return Remarks(fields=fields)
     line, unit = program.line, program.reader.unit
     invocation = line.invocation(result.x, "{scratch}")
-    active = [one for one in line.space.variables if one.name in result.x]
-    values = {one.name: one.value(result.x[one.name]) for one in active}
-    # JSON gets numbers as numbers, unless that would not tell 3.1 from 3.10.
-    x = choices_as_json(
-        {one.name: values[one.name] if one.has_distinct_values else result.x[one.name] for one in active}
-    )
-    fields |= {"x": x, "unit": unit or None, **invocation._asdict()}
+
+    def written(setting: Any) -> dict[str, Any]:
+        """JSON gets numbers as numbers, unless that would not tell 3.1 from 3.10."""
+        active = ((one, setting[one.name]) for one in line.space.variables if one.name in setting)
+        return choices_as_json({one.name: one.value(text) if one.has_distinct_values else text for one, text in active})
+
+    x = written(result.x)
+    fields |= {"unit": unit or None, **invocation._asdict()}
     fields["command"] = windows_line(invocation.arguments) if command.WINDOWS else posix_line(line, result.x)
 
     lines = [f"Scores are in {unit}."] if unit else []
+    if program.metrics is not None:
+        fields["units"] = {name: one for name, one in program.units.get("metrics", {}).items() if one}
+        lines += [f"{label(name)} is in {one}." for name, one in fields["units"].items()]
     path = windows_line([str(journal)]) if command.WINDOWS else shlex.quote(str(journal))
     if result.stop in ("error", "failures"):
         lines.append(f"The same line resumes the run from {path}.")
@@ -40,7 +45,7 @@ def remarks(result: Result, program: command.Command, journal: Path) -> Remarks:
         fields["changes"] = {name: x[name] for name in x if repr(result.x[name]) != repr(baseline[name])}
         title += f", with {counted(len(fields['changes']), 'change')} from the baseline"
     lines += [f"{title}:", fields["command"], *(_windows_surroundings(invocation) if command.WINDOWS else [])]
-    return Remarks("\n".join(lines), fields)
+    return Remarks("\n".join(lines), fields, written)
 
 
 def _windows_surroundings(invocation: Invocation) -> list[str]:

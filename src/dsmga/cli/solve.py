@@ -8,6 +8,7 @@ import click
 import dsmga
 from dsmga.cli.options import COUNT, INPUT_FILE, RunOptions, run_options
 from dsmga.cli.outputs import stdout_to_stderr
+from dsmga.cli.scores import parsed_scores, score_options
 from dsmga.cli.summary import run_and_present
 from dsmga.result import Direction
 
@@ -23,6 +24,7 @@ from dsmga.result import Direction
 @click.option("--feasible", metavar="FILE.py:NAME", help="Score only the candidates that this function accepts.")
 @click.option("--x0", metavar="START", help="Start from these bits (0110), this JSON, or the x in this JSON file.")
 @click.option("--to-optimum", is_flag=True, help="Take a built-in problem's known optimum as the target.")
+@score_options
 @run_options
 def solve(
     problem: str,
@@ -35,6 +37,8 @@ def solve(
     feasible: str | None,
     x0: str | None,
     to_optimum: bool,
+    scores: tuple[str, ...],
+    limits: tuple[str, ...],
     options: RunOptions,
 ) -> None:
     """Optimise PROBLEM, and show which of its variables interact.
@@ -46,6 +50,7 @@ def solve(
       FILE              DIMACS CNF or WCNF (minimise the unsatisfied weight), or a Gset or
                         Biq Mac graph (maximise the cut).
       FILE.py:FUNCTION  Your own, with --bits or --space, and --minimize or --maximize.
+                        If it returns a dict of metrics, name the score with --score.
 
     The run ends at the first limit that it meets. With none given, it ends once the search has converged.
 
@@ -66,11 +71,16 @@ def solve(
         "vectorized": vectorized,
         "catch": EvaluationFailed if catch else None,
     }
+    if scores:
+        keywords["score"] = parsed_scores(scores, direction)
+        direction = next(iter(keywords["score"].values()))
     with stdout_to_stderr():
         if names_a_function(problem):
             job = function_job(problem, bits, space, direction, catch)
-        elif bits or space or catch:
-            raise click.UsageError(f"--bits, --space and --catch are for FILE.py:FUNCTION. Drop them for {problem}.")
+        elif bits or space or catch or scores:
+            raise click.UsageError(
+                f"--score, --bits, --space and --catch are for FILE.py:FUNCTION. Drop them for {problem}."
+            )
         else:
             job = problem_job(problem, direction)
         allows = None if feasible is None else FileFunction(feasible)
@@ -80,7 +90,7 @@ def solve(
         if "target" in keywords or (optimum := job.optimum()) is None:
             raise click.UsageError("--to-optimum is for a built-in problem with a known optimum, in place of --target.")
         keywords["target"] = optimum
-    keywords["constraints"] = job.space_file.constraints if job.space_file else None
+    keywords["constraints"] = [*(job.space_file.constraints if job.space_file else ()), *limits]
     search = dsmga.minimize if job.direction == "minimize" else dsmga.maximize
     run_and_present(
         lambda: search(job.objective, job.space, x0=start, feasible=allows, **keywords),

@@ -15,13 +15,17 @@ import click
 
 from dsmga.cli.best_command import remarks
 from dsmga.cli.options import INPUT_FILE, RunOptions, run_options
+from dsmga.cli.scores import parsed_scores, score_options
 from dsmga.cli.summary import run_and_present
 from dsmga.evaluation.command.line import CommandLine
+from dsmga.evaluation.command.metrics import OUTPUT, TIME, MetricReader
 from dsmga.evaluation.command.objective import Command
 from dsmga.evaluation.workers.task import EvaluationFailed
 from dsmga.journal.database import set_aside
-from dsmga.messages import counted
+from dsmga.messages import counted, unknown
+from dsmga.records.scoring import Scoring
 from dsmga.result import Result
+from dsmga.space import Space
 from dsmga.space.file import read_space
 
 DEFAULT_EVALUATIONS = 300
@@ -69,6 +73,13 @@ In COMMAND:
 It runs in the current folder, without a shell. A non-zero exit, a time-out or no clear number is a failure.
 
 \b
+With --score, COMMAND has several metrics, which are all kept. They are the JSON that it prints, or the named groups
+of --pattern, or else its one number, named output; and with --time, its run time, named time:
+  --score size --limit 'ms <= 50'   # the smallest within a limit, which may also stand in `constraints`
+  --score size --score speed:max    # the Pareto front
+  --pattern 'bytes: (?P<size>\\d+)' --time --score size --score time
+
+\b
 Example:
   dsmga tune flags.toml -- sh -c 'cc -Os "$@" -c a.c -o "$TMPDIR/a.o" && wc -c <"$TMPDIR/a.o"'
 """
@@ -91,16 +102,25 @@ class _Tune(click.Command):
 @click.argument("space", type=INPUT_FILE)
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
 @click.option("--minimize/--maximize", default=True, help="Which scores are better.  [default: minimize]")
-@click.option("--pattern", metavar="REGEX", help="Read the score from the last match, or from its first group.")
-@click.option("--time", "timed", is_flag=True, help="Take the run time, in seconds, as the score.")
+@click.option(
+    "--pattern",
+    "patterns",
+    multiple=True,
+    metavar="REGEX",
+    help="Read the score from the last match, or from its first group. With --score, named groups are metrics.",
+)
+@click.option("--time", "timed", is_flag=True, help="Take the run time in seconds as the score, or as the metric time.")
+@score_options
 @click.option("--fresh", is_flag=True, help="Start anew, and keep the old journal under another name.")
 @run_options
 def tune(
     space: Path,
     command: tuple[str, ...],
     minimize: bool,
-    pattern: str | None,
+    patterns: tuple[str, ...],
     timed: bool,
+    scores: tuple[str, ...],
+    limits: tuple[str, ...],
     fresh: bool,
     options: RunOptions,
 ) -> None:
@@ -110,15 +130,28 @@ def tune(
     --max-seconds, the budget is 300 evaluations. Each is kept in a journal, by default SPACE's name with .journal in
     the current folder, so the same line resumes a run.
     """
-    if timed and pattern is not None:
-        raise click.UsageError("--time and --pattern each say what the score is. Give one of them.")
+    if timed and patterns and not scores:
+        raise click.UsageError(
+            "--time and --pattern each say what the score is. Give one of them, or name the score with --score."
+        )
     options = replace(options, keywords={"journal": Path(f"{space.stem}.journal"), **options.keywords})
     options.check_outputs(space)
     line, keywords = CommandLine(command, read_space(space)), dict(options.keywords)
     if "{" not in command[0] and shutil.which(command[0]) is None:
         raise FileNotFoundError(_not_found(command[0]))
     timeout = keywords.pop("timeout", None)
-    program = Command(line, pattern=_compiled(pattern), timed=timed, timeout=timeout, on_failure=_failure_printer())
+    keywords["constraints"] = [*(line.space.constraints or ()), *limits]
+    keywords["score"] = parsed_scores(scores, "minimize" if minimize else "maximize")
+    compiled = list(map(_compiled, patterns))
+    scoring = Scoring(Space(line.space.choices, keywords["constraints"]), "minimize", keywords["score"])
+    program = Command(
+        line,
+        pattern=compiled[-1] if compiled else None,
+        metrics=_metric_reader(compiled, scoring, timed) if scores else None,
+        timed=timed,
+        timeout=timeout,
+        on_failure=_failure_printer(),
+    )
     journal = keywords["journal"]
     if fresh and journal.exists():
         click.echo(f"The old journal is now {set_aside(journal)}.", err=True)
@@ -133,7 +166,6 @@ def tune(
         with ThreadPoolExecutor(keywords.pop("workers", 1)) as threads, closing(program), _ending_gently():
             optimise = api.minimize if minimize else api.maximize
             choices, x0 = line.space.choices, line.space.baseline
-            keywords["constraints"] = line.space.constraints
             return optimise(program, choices, x0=x0, workers=threads, catch=EvaluationFailed, **keywords)
 
     run_and_present(search, options, lambda result: remarks(result, program, journal))
@@ -148,9 +180,23 @@ def _not_found(program: str) -> str:
     return f"There is no program {program!r}. Check its name, or give its path."
 
 
-def _compiled(pattern: str | None) -> re.Pattern[str] | None:
+def _metric_reader(patterns: list[re.Pattern[str]], scoring: Scoring, timed: bool) -> MetricReader:
+    """A pattern shows its names, so a mistyped one is refused before anything runs."""
+    groups = [name for pattern in patterns for name in pattern.groupindex]
+    if len(patterns) > 1 and not all(pattern.groupindex for pattern in patterns):
+        raise click.UsageError("With several patterns, name a group in each, as in 'size: (?P<size>\\S+)'.")
+    known = [*(groups or [OUTPUT]), *[TIME] * timed]
+    if twice := [name for name in known if known.count(name) > 1]:
+        raise click.UsageError(f"Two metrics are named {twice[0]}. Rename a group of --pattern.")
+    if patterns and (strangers := [name for name in scoring.needed if name not in known]):
+        advice = " For the run time, add --time." * (strangers[0] == TIME)
+        raise click.UsageError(unknown("metric", strangers[0], known) + advice)
+    return MetricReader(patterns, scoring.names, scoring.limited)
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
     try:
-        return None if pattern is None else re.compile(pattern, re.MULTILINE)
+        return re.compile(pattern, re.MULTILINE)
     except re.error as error:
         raise ValueError(f"--pattern is not a regular expression: {error}. Write it as in 'time: (\\S+)'.") from None
 
@@ -173,7 +219,7 @@ def _evaluations_to_resume(journal: Path) -> int:
     from dsmga.evaluation.reading import read_result
 
     with suppress(OSError, ValueError):  # The run itself says what is wrong with the file.
-        if (stored := read_result(journal)).x is not None:
+        if len((stored := read_result(journal)).failures) < stored.nfev:
             return stored.nfev
     return 0
 

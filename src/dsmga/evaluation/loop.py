@@ -58,7 +58,7 @@ def _with_journal(path: Path, scorer: Scorer, space: Space, direction: Direction
         journal = Journal(path, writer)
         attempt = resumption.Resumption(journal, space, direction, options.get("score"), objective)
         if command is not None and "unit" in attempt.facts:
-            command.reader.unit = attempt.facts["unit"]["name"]
+            command.units = attempt.facts["unit"]
         with _carrying(lambda: result_under(feasible, Contents(path), space)):
             window, leg, is_idle, narrowed = attempt.resume(optimizer_settings(options))
         del attempt  # It holds every stored evaluation.
@@ -83,14 +83,13 @@ def _rescore(scorer: Scorer, scoring: Scoring, genes: Genes) -> tuple[Outcome, f
 
 
 def _unit_keeper(command: Command, journal: Journal) -> Listener:
-    """Store the unit of a command's scores once, and before any score in that unit."""
-    stored = False
+    """Store the unit of a command's scores or metrics once, and before any number in that unit."""
+    stored: dict[str, Any] = {}
 
     def keep(*_: object) -> None:
         nonlocal stored
-        if not stored and command.reader.unit is not None:
-            journal.set_fact("unit", {"name": command.reader.unit})
-            stored = True
+        if (units := command.units) != stored:
+            journal.set_fact("unit", stored := units)
 
     return keep
 

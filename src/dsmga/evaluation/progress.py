@@ -23,9 +23,11 @@ class Progress:
     def __init__(self, run: Run, unrecorded: Collection[Outcome]) -> None:
         archive = run.archive
         self._sign = run.sign
-        gains = np.append(archive.scores, [self._sign * outcome.score for outcome in unrecorded])
+        self._scoring = run.scoring
+        gains = self._sign * np.append(run.history.scores(), [outcome.score for outcome in unrecorded])
         scored = gains[gains > -math.inf]
-        self._best, self._failed = float(scored.max(initial=-math.inf)), len(gains) - len(scored)
+        self._best = archive.best_score if run.scoring.limits else float(scored.max(initial=-math.inf))
+        self._failed = len(gains) - len(scored)
         self._bar = tqdm(
             total=run.limits.evaluations,
             initial=len(gains),
@@ -38,7 +40,7 @@ class Progress:
 
     def hear(self, position: int, genes: Genes, outcome: Outcome) -> None:
         gain = self._sign * outcome.score
-        if gain > self._best:
+        if gain > self._best and not (outcome.metrics and self._scoring.broken(genes, outcome.metrics)):
             self._best = gain
             self._describe()
         elif not gain > -math.inf:

@@ -10,6 +10,7 @@ import numpy as np
 
 from dsmga.archive import Archive
 from dsmga.arrays import Flags, Genes, Ints
+from dsmga.methods.measures import Measures
 from dsmga.methods.steps import Parallel, Step
 from dsmga.rounding import Rounding
 from dsmga.space.rules import Constraints
@@ -62,6 +63,8 @@ class Context:
     """Tests the constraints and the user's `feasible`. Very many rejections in a row end the run."""
     accepts: Callable[[Genes], bool] | None = None
     """The same test, for trial and error that must not end the run. Call it through `allows`."""
+    measures: Measures | None = None
+    """The metrics of each evaluation, in a search under limits or for several scores."""
     until_converged: bool = False
     """No budget, time or target was given, so the search must end by its own rule."""
     noise: float = 0.0

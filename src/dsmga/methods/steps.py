@@ -46,6 +46,7 @@ class Job:
 
     `via`, if given, is a step that scores the job's candidates in its own way: decoded, say, or averaged.
     `recode`, if given, then turns all candidates into the run's own genes, repeats and those of inner jobs too.
+    `view`, if given, gives the job and its inner jobs other scores for those, once the run has its own.
     A job that `may_stall` is paused as `stuck` once it only offers candidates that are known or infeasible.
     """
 
@@ -55,8 +56,9 @@ class Job:
         via: Callable[[Genes], Step[Any]] | None = None,
         may_stall: bool = False,
         recode: Callable[[Genes], Genes] | None = None,
+        view: Callable[[Genes | Repeat], Any] | None = None,
     ):
-        self.step, self.via, self.may_stall, self.recode = step, via, may_stall, recode
+        self.step, self.via, self.may_stall, self.recode, self.view = step, via, may_stall, recode, view
         self.finished = self.stuck = False
         self.result: Any = None
         self.is_paused = True

@@ -11,6 +11,7 @@ from dsmga.archive import Metrics, Outcome
 from dsmga.messages import listing, unknown
 from dsmga.optimizer.checks import checked_score, checked_scores
 from dsmga.records.scoring import Scoring
+from dsmga.space.language import operand
 from dsmga.space.rules import unknown_name
 
 _LONGEST_TEXT = 1_000
@@ -56,7 +57,7 @@ def misfit(outcome: Outcome, scoring: Scoring) -> str | None:
     if not scoring.names and "score" not in metrics:
         example = next(name for name, value in metrics.items() if _is_number(value))
         names = listing(map(repr, metrics))
-        return f"The objective returned the metrics {names}. Name the one to optimise, as in score={example!r}."
+        return f"The objective returned the metrics {names}. Name the one to optimise: score={example!r}, or --score."
     for name in scoring.names:
         if name not in metrics:
             return f"The objective's answer lacks the score. {unknown('metric', name, metrics)}"
@@ -69,6 +70,12 @@ def misfit(outcome: Outcome, scoring: Scoring) -> str | None:
                 return str(unknown_name(limit, strangers[0], known))
             advice = unknown("name", strangers[0], known)
             return f"{limit.title} names {strangers[0]!r}, which is neither a variable nor a metric. {advice}"
+        texts = {name: metrics[name] for name in limit.names if isinstance(metrics.get(name), str | list)}
+        try:
+            limit.gap({name: operand(metrics[name]) for name in limit.names if name in scoring.limited})
+        except TypeError:
+            if texts:
+                return f"{limit.title} needs numbers, but the objective returned {texts!r:.120}."
     return None
 
 

@@ -1,6 +1,7 @@
 """The course of a whole run around one method: the opening, the search and the closing."""
 
 import math
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -88,6 +89,8 @@ class Course:
         if early and goals.method.starts_unscored:
             yield from search.run_in_background()
         yield from self._open()
+        if archive.best is None and self._context.measures:  # All so far break a limit.
+            yield from search.run(until_score=-sys.float_info.max)
         if archive.best is None:
             return endings.ALL_FEASIBLE_FAILED if len(archive) else endings.NONE_FEASIBLE
         if self.is_noisy:
@@ -134,7 +137,7 @@ class Course:
             yield context.start
         draws = (random_rows(context, self._rng, 1) for _ in range(_OPENING_DRAWS))
         batches = chain(draws, Sweep(context, self._rng).batches)
-        while archive.best is None and (batch := next(batches, None)) is not None:
+        while archive.best is None and not context.measures and (batch := next(batches, None)) is not None:
             yield batch
 
     def _gauge(self) -> Step[None]:

@@ -5,6 +5,8 @@ from dsmga.result import Stop
 
 Ending = tuple[Stop, str]
 
+OPTIMAL = "the best is optimal"
+
 RUNNING: Ending = "running", "The run is still going."
 BY_CALLBACK: Ending = "callback", "Stopped by the callback."
 MET_TARGET: Ending = "target", "Met the target."
@@ -23,7 +25,9 @@ def out_of_time(seconds: float) -> Ending:
     return "time", f"Reached the time limit of {seconds:g} s."
 
 
-def exhausted(tried: int, total: float, failed: int, unchecked: int, *, repeated: bool = True) -> Ending:
+def exhausted(
+    tried: int, total: float, failed: int, unchecked: int, claim: str = OPTIMAL, *, repeated: bool = True
+) -> Ending:
     """Only a current score for every feasible candidate makes the best one optimal.
 
     >>> exhausted(6, total=8, failed=0, unchecked=0)[1]
@@ -35,12 +39,16 @@ def exhausted(tried: int, total: float, failed: int, unchecked: int, *, repeated
     if failed:
         message = f"Tried {everything}: {failed:,} failed, and the answer is the best of the rest."
     else:
-        message = f"Scored {everything}." if unchecked else f"Scored {everything}, so the best is optimal."
-    if not (repeated or failed or unchecked):
+        message = f"Scored {everything}, so {claim}." if claim and not unchecked else f"Scored {everything}."
+    if claim and not (repeated or failed or unchecked):
         message += " That assumes exact scores: no evaluation was left to repeat the best."
     if unchecked:
         message += f" The resume did not check {counted(unchecked, 'score')} from the journal."
     return "exhausted", message
+
+
+def none_within_limits(tried: int, *, is_all: bool) -> Ending:
+    return "infeasible", f"Tried all {counted(tried, 'candidate')}." if is_all else "The search came to an end."
 
 
 def all_failed(evaluations: int, cause: str) -> Ending:

@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Callable
 from itertools import cycle, islice
 
 import numpy as np
 
-from dsmga.archive import FAILED, Archive
+from dsmga.archive import Archive
+from dsmga.arrays import Scores
 from dsmga.methods.base import Workload
 from dsmga.optimizer.scheduler import Request
 
@@ -39,10 +41,11 @@ class OutageDetector:
     A streak that is long for the failures so far gets *controls*: candidates that scored before. If they keep
     failing, the objective is down. Once anything scores, one candidate of the streak is tried again. If that scores,
     an outage has come and gone, and the others are tried again too. If not, the next alarm needs twice the streak.
-    It has no clock and no chance in it, so a journal replays it.
+    It has no clock and no chance in it, so a journal replays it. `scores` gives the history, with NaN for a failure.
     """
 
-    def __init__(self, archive: Archive, workload: Workload, most_controls: int) -> None:
+    def __init__(self, archive: Archive, workload: Workload, most_controls: int, scores: Callable[[], Scores]) -> None:
+        self._scores = scores
         self._archive, self._workload, self._most_controls = archive, workload, most_controls
         self._patience, self._alarmed = _FIRST_PATIENCE, False
         self.failed = self.streak = self.controls = 0
@@ -82,7 +85,7 @@ class OutageDetector:
     def questions(self) -> list[Request]:
         """Return the evaluations that would settle what is open."""
         if self._alarmed:
-            recent = np.flatnonzero(self._archive.scores > FAILED)[: -_CONTROL_CANDIDATES - 1 : -1].tolist()
+            recent = np.flatnonzero(~np.isnan(self._scores()))[: -_CONTROL_CANDIDATES - 1 : -1].tolist()
             indices = list(
                 islice(cycle(recent), self.controls, self.controls + (self._workload.width if self.controls else 1))
             )
@@ -92,12 +95,12 @@ class OutageDetector:
             indices = indices if self._proven else indices[len(indices) // 2 :][:1]
         return [Request(self._archive.key(genes), genes) for genes in self._archive.rows(indices)]
 
-    def hear(self, key: bytes, cause: str | None) -> bool:
+    def hear(self, key: bytes, cause: str | None, *, has_answered: bool = False) -> bool:
         """Take an evaluation just before the archive does, and say whether it replaces a failure.
 
-        `cause` is None unless it failed.
+        `cause` is None unless it failed. A candidate that `has_answered` before is no failure, whatever limit it broke.
         """
-        again = self._archive.withdraw(key)
+        again = not has_answered and self._archive.withdraw(key)
         suspected = self._suspects.pop(key, None) is not None
         if suspected:
             self._retried.add(key)

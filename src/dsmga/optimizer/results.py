@@ -31,11 +31,24 @@ def best_by_metrics(trials: Trials) -> Answer | None:
 
 
 def build_result(
-    trials: Trials, answer: Answer | None, ending: Ending, success: bool, structure: Structure | Callable[[], Structure]
+    trials: Trials,
+    answer: Answer | None,
+    ending: Ending,
+    success: bool,
+    structure: Structure | Callable[[], Structure],
+    baseline: Genes | None = None,
 ) -> Result:
     """All scores have the user's sign."""
+    space = trials.scoring.space
+    genes = (
+        None
+        if answer is None
+        else answer.genes * space.active(answer.genes)
+        if space.conditions.rules
+        else answer.genes
+    )
     return Result(
-        x=None if answer is None else trials.scoring.space.decode(answer.genes),
+        x=None if answer is None else space.decode(answer.genes),
         fun=math.nan if answer is None else answer.score + 0.0,  # Adding zero turns -0.0 into 0.0.
         fun_error=0.0 if answer is None else answer.error,
         nfev=len(trials),
@@ -47,6 +60,7 @@ def build_result(
         failures=trials.failures,
         trials=trials,
         gain=answer and answer.gain,
-        genes=None if answer is None else answer.genes,
+        genes=genes,
+        baseline=baseline,
         _structure=structure,
     )

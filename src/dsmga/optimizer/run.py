@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from dsmga.archive import FAILED, Archive, Metrics, Outcome
 from dsmga.arrays import Genes
 from dsmga.methods import resolve
 from dsmga.methods.base import Context, Method, Workload
+from dsmga.methods.measures import Measures
 from dsmga.model.estimate.scored import Scored
 from dsmga.optimizer import endings
 from dsmga.optimizer.answers import misfit
@@ -25,6 +27,7 @@ from dsmga.optimizer.limits import BudgetEstimate, Limits
 from dsmga.optimizer.noise.detection import NoiseDetector
 from dsmga.optimizer.noise.racing import near_miss
 from dsmga.optimizer.outages import OutageDetector
+from dsmga.optimizer.referee import Referee
 from dsmga.optimizer.results import Answer, build_result
 from dsmga.optimizer.scheduler import Request, Scheduler
 from dsmga.optimizer.stopping import StopRule
@@ -67,6 +70,14 @@ class Run:
         active = space.active if space.conditions.rules else None
         self.archive, self.workload = Archive(space.sizes, active), Workload(self.batch_size)
         self.feasibility = Feasibility(feasible, space, self.archive)
+        noisy = None if noisy is None else checked_flag("noisy", noisy)
+        has_several = self._has_several = len(self.scoring.names) > 1
+        if has_several and (target is not None or discovery):
+            raise ValueError(
+                f"{'A structure describes' if discovery else 'A target is for'} one score, but several are named. "
+                "Name one, and put limits on the others, such as 'ms <= 50'."
+            )
+        measures = Measures(len(self.scoring.names), len(self.scoring.limits))
         blank = Structure(space.names, space.labels)
         self.context = Context(
             sizes=space.sizes,
@@ -80,11 +91,13 @@ class Run:
             constraints=space.constraints if space.constraints.rules or active else None,
             feasible=self.feasibility.allows if self.feasibility.is_limited else None,
             accepts=self.feasibility.accepts if self.feasibility.is_limited else None,
+            measures=measures if (has_several or self.scoring.limits) and not discovery else None,
             until_converged=self.limits.none_given or discovery,
         )
         self.feasibility.check(self.context)
-        noisy = None if noisy is None else checked_flag("noisy", noisy)
-        self._goals = Goals(self.method, self.limits.target, checked_flag("explain", explain), discovery)
+        # A front is explained by its members, and the referee sees to its noise.
+        explains = checked_flag("explain", explain) and not has_several
+        self._goals = Goals(self._searching_method(), self.limits.target, explains, discovery)
         self.settings: dict[str, Any] = {
             **{"method": self.method, "max_evaluations": max_evaluations, "max_seconds": max_seconds, "target": target},
             **{"rng": checked_seed(rng), "batch_size": batch_size, "structure": self.context.structure},
@@ -96,12 +109,15 @@ class Run:
         self._rng, filler_rng = np.random.default_rng(self.settings["rng"]).spawn(2)
         self._fillers = Filler(self.context, filler_rng)
         self.budget = BudgetEstimate(self.limits, self.context)
+        self._referee: Referee | None = None
+        if has_several or self.scoring.limits:
+            self._referee = Referee(self.scoring, self.context, measures, self.budget, noisy)
         self.in_flight: dict[bytes, int] = {}
         self._detector = NoiseDetector(
             self.context,
             self.in_flight,
             None if discovery else self._answer_genes,
-            noisy=noisy,
+            noisy=False if has_several else noisy,
             budget=self.limits.evaluations,
             has_target=target is not None,
         )
@@ -109,8 +125,10 @@ class Run:
         self._scheduler: Scheduler | None = None
         self._score_at_once: Callable[[bytes, Genes], float | None] | None = None
         self.history = History(self.archive, self.scoring)
-        self._outages = OutageDetector(self.archive, self.workload, self.limits.failures)
-        self.stop_rule = StopRule(self.context, self.limits, self._outages, self._detector, self.feasibility, discovery)
+        self._outages = OutageDetector(self.archive, self.workload, self.limits.failures, self.history.scores)
+        self.stop_rule = StopRule(
+            self.context, self.limits, self._outages, self._detector, self.feasibility, self._referee, discovery
+        )
         self.large_scores: dict[float, Any] = {}
         self.names_are_checked = False
         """Whether an answer has shown if the scores and the limits name real metrics."""
@@ -183,21 +201,28 @@ class Run:
         self.names_are_checked |= complaint is not None or gain > FAILED
         if metrics is not None:
             self.history.keep_metrics(metrics)
+        referee, revoked = self._referee, list[bytes]()
+        has_answered = referee is not None and key in referee.standings.by_key
         if not gain > FAILED:
             gain = FAILED
             cause = self.history.failures[len(archive)] = cause or f"The objective returned {score}."
-            self._outages.hear(key, cause)
+            self._outages.hear(key, cause, has_answered=has_answered)
         elif self._outages.failed:
-            self._outages.hear(key, None)
-        if gain > FAILED and metrics is not None and self.scoring.broken(request.genes, metrics):
-            gain = FAILED
+            self._outages.hear(key, None, has_answered=has_answered)
+        if referee is not None:
+            is_admitted, revoked = referee.hear(key, request.genes, metrics if gain > FAILED else None)
+            gain = gain if is_admitted else FAILED
+            if is_admitted:
+                archive.withdraw(key)  # Its earlier answers may have left it in doubt.
+            if revoked:
+                archive.revoke(revoked)
         archive.add(key, request.genes, gain)
         if self._land(key) and self.limits.seconds is not None:
             self.budget.answered(key)
         # Evaluations told beforehand are judged together, once the run has looked at them for noise.
         if self._scheduler is not None:
             self._scheduler.tell(key, gain)
-            has_restarted = self._look_for_noise()
+            has_restarted = self._look_for_noise() or (bool(revoked) and self._start_over())
             self._judge()
             if self._course.is_noisy and self.ending and self.ending[0] == "budget" and not has_restarted:
                 self._scheduler.prepare(background=False)  # The last block of scores counts too.
@@ -258,7 +283,7 @@ class Run:
             self.record(Request(key, genes), *(value if isinstance(value, Outcome) else Outcome(value)))
             return archive.scores.item(-1)
 
-        if self.limits.seconds is None:
+        if self.limits.seconds is None and self._referee is None:
             self._score_at_once = score_at_once
 
     def stop(self, reason: Stop, message: str) -> None:
@@ -267,7 +292,7 @@ class Run:
 
     def result(self, lazy_structure: Callable[[], Structure] | None = None) -> Result:
         """Return the best so far. While the run goes, its structure is built on first use."""
-        answer, target = self._course.answer(), self.limits.target
+        answer, target = self._answer(), self.limits.target
         stop, message = self.ending or endings.RUNNING
         running, regular = stop == "running", stop in ("budget", "time", "exhausted", "converged")
         # Under noise, the last fresh evaluations may be the ones that meet the target.
@@ -277,7 +302,12 @@ class Run:
             message += " The target was not shown to be met." if is_unsure else " The target was not met."
         if stop in ("budget", "time", "callback") and self._detector.is_untested:
             message += " The best score was not repeated."
-        if answer is None and stop not in ("running", "failures", "infeasible"):
+        if self._referee and self._referee.measures and self.archive.best is None and not running:
+            if answer is None:
+                message += f" No candidate kept the limits. {self._referee.nearest_miss()}"
+            else:
+                message += " The answer keeps the limits by less than the noise."
+        elif answer is None and stop not in ("running", "failures", "infeasible"):
             message += " Every evaluation failed." if self._outages.failed else " Nothing was scored."
         return build_result(
             self.history.trials(final=not running),
@@ -285,16 +315,31 @@ class Run:
             (stop, message),
             answer is not None and (met or (regular and target is None)),
             (lazy_structure or partial(self.structure, links=False)) if running else self.structure(),
+            self.context.x0,
         )
 
     def structure(self, *, links: bool = True) -> Structure:
         """`links` says whether an estimate may add some. That takes a fit, which is too slow for a callback."""
         with self.archive.without(self._outages.doubted()), self.feasibility.uncounted():
             structure = self._course.structure()
+        if self.scoring.limits and structure.explanation is not None:
+            structure = replace(structure, explanation=replace(structure.explanation, limited=True))
         archive, allows = self.archive, self.feasibility.accepts if self.feasibility.is_limited else None
         scored = Scored(self.space, self.history.scores(), lambda at: archive.rows(at.tolist()), self.sign, allows)
         structure = structure if self.sign > 0 else structure.negated()
         return with_scores(structure, scored, self.method.name, self._goals.discovery, links=links)
+
+    def _searching_method(self) -> Method:
+        if self.context.measures is None:
+            return self.method
+        from dsmga.methods.tradeoffs.search import Weighing  # It loads SciPy.
+
+        return Weighing(self.method)
+
+    def _answer(self) -> Answer | None:
+        if self._referee is not None and (self._has_several or self.archive.best is None):
+            return self._referee.answer()
+        return self._course.answer()
 
     def _next(self, anything: bool, new_steps: bool) -> Request | None:
         if self.ending is not None:
@@ -342,8 +387,9 @@ class Run:
 
     def _look_for_noise(self, *, last: bool = False) -> bool:
         """At the first sign of noise, withdraw all that rests on single scores, and start anew from the archive."""
-        if not self._detector.look(last=last):
-            return False
+        return self._detector.look(last=last) and self._start_over()
+
+    def _start_over(self) -> bool:
         self._scheduler = self._new_course()
         self._scheduler.score_at_once = self._score_at_once
         if self.ending is not None and self.ending[0] in ("target", "exhausted"):
@@ -384,10 +430,14 @@ class Run:
         return Request(self.archive.key(genes), genes)
 
     def _question(self) -> Request | None:
-        """Return a control or a retry that failures call for."""
-        if not self._outages.has_questions:
+        """Return a control or a retry that failures call for, or a repeat that the metrics do."""
+        if self._outages.has_questions:
+            questions = self._outages.questions()
+        elif self._referee is not None:
+            questions = self._referee.questions()
+        else:
             return None
-        return next((request for request in self._outages.questions() if request.key not in self.in_flight), None)
+        return next((request for request in questions if request.key not in self.in_flight), None)
 
     def _filler(self) -> Request | None:
         with self.feasibility.uncounted():

@@ -289,7 +289,7 @@ class Scheduler:
             return
         if not asked.lineage:
             asked.lineage, asked.via = (asked, *task.job.lineage), asked.via or task.job.via
-            asked.recode = asked.recode or task.job.recode
+            asked.recode, asked.view = asked.recode or task.job.recode, asked.view or task.job.view
             asked.parked.append(Task(asked.step, asked))
         if asked.background:
             self._lane(task.job).ready.appendleft(task)

@@ -11,6 +11,7 @@ from dsmga.optimizer.feasibility import Feasibility
 from dsmga.optimizer.limits import Limits
 from dsmga.optimizer.noise.detection import NoiseDetector
 from dsmga.optimizer.outages import OutageDetector
+from dsmga.optimizer.referee import Referee
 from dsmga.space import count_candidates
 
 REJECTIONS_IN_A_ROW = 100_000
@@ -24,8 +25,10 @@ class StopRule:
         outages: OutageDetector,
         noise: NoiseDetector,
         feasibility: Feasibility,
+        referee: Referee | None,
         discovery: bool,
     ) -> None:
+        self._referee = referee
         self._archive, self._limits, self._outages, self._feasibility = context.archive, limits, outages, feasibility
         self._total, self._noise, self._discovery = count_candidates(context.sizes), noise, discovery
         self.ending: Ending | None = None
@@ -37,7 +40,12 @@ class StopRule:
     @property
     def is_covered(self) -> bool:
         """Whether a search for the best has tried every candidate."""
-        return self._archive.known >= self._total and self._archive.best is not None and not self._discovery
+        return self._archive.known >= self._total and self._has_answers and not self._discovery
+
+    @property
+    def _has_answers(self) -> bool:
+        """Whether anything has scored, if only beyond the limits."""
+        return self._archive.best is not None or bool(self._referee and self._referee.measures)
 
     def judge(self) -> None:
         """End the run if a limit is met. A score that comes in late can still meet the target.
@@ -54,7 +62,7 @@ class StopRule:
             self.conclude(("exhausted", ""))
         elif self.ending:
             return
-        elif best == FAILED and (outages.failed >= self._limits.failures or archive.known >= self._total):
+        elif not self._has_answers and (outages.failed >= self._limits.failures or archive.known >= self._total):
             self.ending = endings.all_failed(outages.failed, outages.last_cause)
         elif self._feasibility.rejections >= REJECTIONS_IN_A_ROW:
             self.ending = endings.rejections(REJECTIONS_IN_A_ROW, advise=not archive.known)
@@ -70,17 +78,24 @@ class StopRule:
         """Come to a regular end, unless the latest failures may be an outage."""
         if self.ending and self.ending[0] == "failures":
             return
-        archive, outages = self._archive, self._outages
+        archive, outages, referee = self._archive, self._outages, self._referee
         outages.before_the_end()
-        if outages.has_questions and not self.ending and not self._spent():
+        if not self.ending and not self._spent() and (outages.has_questions or (referee and referee.wants_more())):
             return
         if outages.seems_down:
             self._end_in_outage()
+        elif self._has_answers and archive.best is None and ending[0] not in ("budget", "time"):
+            self.ending = endings.none_within_limits(archive.known, is_all=archive.known >= self._total)
         elif ending[0] == "exhausted":
             untold = sum(archive.lookup(key) is None for key in self.lost)
             failed = int((archive.scores[archive.first_evaluations()] == FAILED).sum())
-            tried, repeated = archive.known + untold, not self._noise.is_untested
-            self.ending = endings.exhausted(tried, self._total, failed + untold, self.unchecked, repeated=repeated)
+            tried, repeated, claim = archive.known + untold, not self._noise.is_untested, endings.OPTIMAL
+            if referee is not None:
+                failed, repeated = archive.known - len(referee.measures), repeated and referee.has_repeated
+                claim = referee.claim
+            self.ending = endings.exhausted(
+                tried, self._total, failed + untold, self.unchecked, claim, repeated=repeated
+            )
         else:
             self.ending = endings.NONE_FEASIBLE if ending[0] == "failures" and not outages.failed else ending
 

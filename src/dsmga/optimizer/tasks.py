@@ -17,7 +17,8 @@ class Task:
 
     def __init__(self, step: Step[Any], job: Job, group: "Group | None" = None) -> None:
         step = step if job.via is None else _relayed(step, job.via)
-        self.step = step if job.recode is None else _recoded(step, job.recode)
+        step = step if job.recode is None else _recoded(step, job.recode)
+        self.step = step if job.view is None else _viewed(step, job.view)
         self.job, self.group = job, group
         self.reply: Any = None
         self.keys: list[bytes] = []
@@ -109,5 +110,16 @@ def _recoded(step: Step[Any], recode: Callable[[Genes], Genes]) -> Step[Any]:
             if isinstance(asked, Repeat):
                 asked = Repeat(recode(asked.rows))
             reply = yield recode(asked) if type(asked) is np.ndarray else asked
+    except StopIteration as end:
+        return end.value
+
+
+def _viewed(step: Step[Any], view: Callable[[Genes | Repeat], Any]) -> Step[Any]:
+    reply = None
+    try:
+        while True:
+            reply = yield (asked := step.send(reply))
+            if isinstance(asked, np.ndarray | Repeat):
+                reply = view(asked)
     except StopIteration as end:
         return end.value

@@ -88,6 +88,8 @@ class Explanation:
         What the solution gains over the baseline, if that was measured.
     inactive, baseline_inactive
         The variables whose `when` does not hold in the solution, and in the baseline. Their indices there are 0.
+    limited
+        Whether the run had limits on metrics. A flip that broke one then counts as failed.
     """
 
     solution: Schema
@@ -108,6 +110,7 @@ class Explanation:
     gain: Gain | None = None
     inactive: tuple[int, ...] = ()
     baseline_inactive: tuple[int, ...] = ()
+    limited: bool = False
 
     @property
     def changes(self) -> list[int]:

@@ -1,5 +1,6 @@
 """Which of an objective's metrics are optimised, and the limits that they must keep."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
@@ -41,9 +42,18 @@ class Scoring:
         if self.limits and not self.names:
             limit = self.limits[0]
             error = unknown_name(limit, next(name for name in limit.names if name not in indices), space.names)
-            raise ValueError(f"{error} If it is a metric, name the score to optimise too.")
+            raise ValueError(f"{error} If it is a metric, also name the one to optimise, with score= or --score.")
 
-    def operands(self, genes: Genes, metrics: Metrics) -> dict[str, Any]:
+    def margins(self, genes: Genes, metrics: Metrics) -> list[float]:
+        """Return how far an answer is inside each limit: negative beyond it, and NaN for an inactive variable's."""
+        operands = self._operands(genes, metrics)
+        return [_margin(limit, operands) for limit in self.limits]
+
+    def broken(self, genes: Genes, metrics: Metrics) -> list[Expression]:
+        """Return the limits that an answer breaks. It must hold every needed metric."""
+        return [limit for limit, margin in zip(self.limits, self.margins(genes, metrics), strict=True) if margin < 0]
+
+    def _operands(self, genes: Genes, metrics: Metrics) -> dict[str, Any]:
         """Return what the names in the limits stand for. An inactive variable is absent."""
         values = {name: operand(metrics[name]) for name in self.limited}
         if self._variables:
@@ -55,21 +65,12 @@ class Scoring:
                     values[name] = choice_operand(candidate[name])
         return values
 
-    def applying(self, operands: Mapping[str, Any]) -> list[Expression]:
-        """Return the limits that apply: one on an inactive variable holds."""
-        return [limit for limit in self.limits if all(name in operands for name in limit.names)]
 
-    def broken(self, genes: Genes, metrics: Metrics) -> list[Expression]:
-        """Return the limits that an answer breaks. It must hold every needed metric."""
-        operands = self.operands(genes, metrics)
-        return [limit for limit in self.applying(operands) if gap_of(limit, operands)]
-
-
-def gap_of(expression: Expression, operands: Mapping[str, Any]) -> float:
+def _margin(limit: Expression, operands: Mapping[str, Any]) -> float:
     try:
-        return expression.gap(operands)
-    except TypeError:  # A metric is text where a number belongs, so the expression is not true.
-        return 1.0
+        return limit.margin(operands) if all(name in operands for name in limit.names) else math.nan
+    except TypeError:  # A metric is text where a number belongs.
+        return -1.0
 
 
 def _checked_direction(direction: Any) -> Direction:

@@ -112,9 +112,10 @@ class Trials(Sequence[Trial]):
 
     @cached_property
     def standings(self) -> Standings:
-        """The candidates of a run with named scores."""
-        standings, scored = Standings(self.scoring), np.flatnonzero(~np.isnan(self.scores)).tolist()
-        for index, genes in self.genes(scored if self.scoring.names else []):
+        """The candidates that answered with metrics, by the bytes of their genes."""
+        standings, scores = Standings(self.scoring), self.scores.tolist() if self.metrics else []
+        scored = [index for index, score in enumerate(scores) if index in self.metrics and not math.isnan(score)]
+        for index, genes in self.genes(scored):
             standings.add(index, genes.tobytes(), genes, self.metrics[index])
         return standings
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
 from dsmga.messages import counted
 from dsmga.records.digits import with_error
 from dsmga.records.result import ResultRecord
@@ -9,6 +11,7 @@ from dsmga.records.structure import StructureRecord
 from dsmga.report import palette
 from dsmga.report.effects import Bar, effect_bars, interaction_bars, term_bars
 from dsmga.report.markup import Markup, joined, table, tag
+from dsmga.wording.answer_text import metrics_line
 from dsmga.wording.explanation_text import sentences
 from dsmga.wording.phrases import choice, headline, is_clustering, is_tangled, label, members
 
@@ -31,18 +34,23 @@ def answer(structure: StructureRecord, result: ResultRecord | None) -> Markup | 
         rows = [[label(text, _LONGEST) for text in row] for row in values.items()]
         whole, short = table(("Variable", "Setting"), rows), len(values) <= _OPEN_SETTINGS
     folded = tag("details", tag("summary", f"The whole solution: {counted(len(values), 'variable')}"), whole)
-    if found is None or found.baseline is None:
-        return whole if short else folded
-    before = _texts(structure, found.baseline, found.baseline_inactive)
+    metrics = tag("p", text) if result is not None and (text := metrics_line(result)) else None
+    if result is not None and result.baseline is not None:
+        inactive = np.flatnonzero(~result.trials.scoring.space.active(result.baseline))
+        before = _texts(structure, result.baseline.tolist(), inactive.tolist())
+    elif found is not None and found.baseline is not None:
+        before = _texts(structure, found.baseline, found.baseline_inactive)
+    else:
+        return joined(whole if short else folded, metrics)
     changes = [
         (label(name, _LONGEST), label(before.get(name, "inactive"), _LONGEST), tag("b", label(new, _LONGEST)))
         for name, new in values.items()
         if before.get(name) != new
     ]
     if not changes:
-        return joined(tag("p", "Keep the baseline as it is."), folded)
+        return joined(tag("p", "Keep the baseline as it is."), folded, metrics)
     listed = tag("div", table(("Variable", "From", "To"), changes), class_="scroll")
-    return joined(tag("p", f"Make {counted(len(changes), 'change')} to the baseline:"), listed, folded)
+    return joined(tag("p", f"Make {counted(len(changes), 'change')} to the baseline:"), listed, folded, metrics)
 
 
 def why(structure: StructureRecord, result: ResultRecord | None, most: int) -> Markup:

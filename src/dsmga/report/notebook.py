@@ -5,6 +5,7 @@ from dsmga.records.structure import StructureRecord
 from dsmga.report.answer import answer, set_apart, why
 from dsmga.report.estimate import best_predicted, what_matters
 from dsmga.report.evidence import sources
+from dsmga.report.front import front_section
 from dsmga.report.layout import Layout
 from dsmga.report.markup import Markup, table, tag
 from dsmga.report.svg import thumbnail
@@ -19,6 +20,7 @@ def notebook_view(structure: StructureRecord, result: ResultRecord | None = None
     return tag(
         "div",
         tag("p", tag("b", f"{result.verdict}. "), label(result.message, 2000)) if result else None,
+        front_section(result, _ROWS, has_styles=False),
         answer(structure, result),
         why(structure, result, _ROWS) if structure.explanation else None,
         tag("p", headline(structure)),

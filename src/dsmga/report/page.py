@@ -14,6 +14,7 @@ from dsmga.report.answer import answer, meaning, set_apart, why
 from dsmga.report.estimate import best_predicted, what_matters
 from dsmga.report.evidence import course, evidence
 from dsmga.report.explorer import explorer
+from dsmga.report.front import front_section, runners_up_section
 from dsmga.report.layout import Layout
 from dsmga.report.markup import Content, Markup, joined, tag
 from dsmga.report.payload import numbered_groups, packed
@@ -26,7 +27,7 @@ OPENING = '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta na
 """How every report starts, by which one can be told from a user's own page."""
 
 _SCRIPTS = ("model.js", "painter.js", "viewport.js", "panel.js", "main.js")
-_BARS, _SHARES = 200, 15
+_BARS, _SHARES, _POINTS = 200, 15, 24
 
 
 def write_report(path: str | PathLike[str], structure: StructureRecord, result: ResultRecord | None = None) -> None:
@@ -41,8 +42,10 @@ def _page(structure: StructureRecord, result: ResultRecord | None) -> str:
     explained = structure.explanation is not None
     solution = answer(structure, result)
     sections: dict[str, Content] = {
+        "The Pareto front": front_section(result, _POINTS),
         "The answer": solution,
         "Why it works": solution and why(structure, result, _BARS),
+        "Runners-up": runners_up_section(result),
         "Best settings predicted": best_predicted(structure),
         "What matters": what_matters(structure, _SHARES),
         "Structure": joined(

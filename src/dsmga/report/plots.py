@@ -23,10 +23,13 @@ def plot_structure(structure: StructureRecord, kind: str, ax: "Axes | None") -> 
 
 
 def plot_result(result: ResultRecord, structure: StructureRecord, kind: str, ax: "Axes | None") -> "Axes":
-    """Draw a run's "progress" or "effects"."""
-    _prepare(kind, ("progress", "effects"))
+    """Draw a run's "progress", "effects" or "front"."""
+    _prepare(kind, ("progress", "effects", "front"))
     from dsmga.report.charts import draw_effects, draw_progress
+    from dsmga.report.front_plot import draw_front
 
+    if kind == "front":
+        return draw_front(result, ax)
     return draw_progress(result, ax) if kind == "progress" else draw_effects(structure, ax)
 
 

@@ -29,14 +29,18 @@ class Progress:
         self.failures = _thinned(np.flatnonzero(np.isnan(history))) + 1
         # Under noise the best draw is luck, and the reported score is a fresh mean.
         self.step_label = "luckiest so far" if result.fun_error else "best so far"
+        gains = sign * history[scored]
+        if result.trials.scoring.limits:  # A score beyond the limits is no record.
+            within = [at for one in result.trials.standings.by_key.values() if one.abides for at in one.indices]
+            scored = np.intersect1d(scored, within).astype(np.int64)
+            self.step_label += " within the limits"
         best = np.maximum.accumulate(sign * history[scored])
         improved = _thinned(np.flatnonzero(np.diff(best, prepend=-np.inf) > 0))
         self.steps = np.append(scored[improved] + 1, [len(history)] * bool(len(scored)))
         self.step_scores = sign * np.append(best[improved], best[-1:])
         self.limits: tuple[float, float] | None = None
         if len(scored):
-            gains = sign * history[scored]
-            top, usual, worst = best[-1], np.quantile(gains, 0.1, method="lower"), gains.min()
+            top, usual, worst = gains.max(), np.quantile(gains, 0.1, method="lower"), gains.min()
             # A few huge penalties would flatten everything else into one line.
             bottom = usual if top - worst > 10 * (top - usual) > 0 else worst
             margin = 0.05 * (top - bottom) or 0.05 * abs(top) or 1.0

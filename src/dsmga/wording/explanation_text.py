@@ -86,7 +86,7 @@ class _Writer:
     def _other_variables(self) -> list[str]:
         found, settled = self.found, {*self.found.infeasible, *self.structure.irrelevant}
         kinds = (
-            ("The evaluation failed on changing", found.required),
+            (f"The evaluation failed{' or broke a limit' * found.limited} on changing", found.required),
             (f"No effect {'beyond the noise' if found.noise else 'here'} when changed alone", found.inert),
             ("Some changes are not feasible alone", found.infeasible),
             ("Inactive here", found.inactive),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 from dsmga.evaluation.command.line import CommandLine
+from dsmga.evaluation.command.metrics import MetricReader, with_time
 from dsmga.evaluation.command.programs import Programs
 from dsmga.evaluation.command.scores import Printed, ScoreReader
 from dsmga.evaluation.workers.task import EvaluationFailed
@@ -26,7 +27,7 @@ class Command:
     """Runs a command line for each setting, in a process group of its own, and returns its score.
 
     The score is the run time if `timed`, else the last match of `pattern`, else the last number printed.
-    Threads may call it at once.
+    With a reader of `metrics`, it returns those instead, and the run time among them. Threads may call it at once.
     """
 
     def __init__(
@@ -34,25 +35,41 @@ class Command:
         line: CommandLine,
         *,
         pattern: re.Pattern[str] | None = None,
+        metrics: MetricReader | None = None,
         timed: bool = False,
         timeout: float | None = None,
         on_failure: Callable[[str], None] = lambda cause: None,
     ) -> None:
         self.line, self.reader, self._timed = line, ScoreReader(pattern), timed
-        self._on_failure = on_failure
+        self.metrics, self._on_failure = metrics, on_failure
         self._programs = Programs(timeout)
 
     @property
     def identity(self) -> dict[str, Any]:
         """What a journal keeps: the command, how it is scored, and a digest of how values reach it."""
         pattern = self.reader.pattern
-        return {
-            "arguments": self.line.template,
-            "score": "the run time" if self._timed else pattern.pattern if pattern else "the last number",
-            "passing": passing_digest(self.line.space),
-        }
+        score = "the run time" if self._timed else pattern.pattern if pattern else "the last number"
+        if self.metrics is not None:
+            score = f"the metrics in {self.metrics.source}" + " and the run time" * self._timed
+        return {"arguments": self.line.template, "score": score, "passing": passing_digest(self.line.space)}
 
-    def __call__(self, setting: Mapping[str, Any]) -> float:
+    @property
+    def units(self) -> dict[str, Any]:
+        """The unit of the score as `name`, or those of the `metrics`, as far as they are known."""
+        if self.metrics is None:
+            return {} if self.reader.unit is None else {"name": self.reader.unit}
+        readers = dict(self.metrics.readers).items()
+        known = {name: reader.unit for name, reader in readers if reader.unit is not None}
+        return {"metrics": known} if known else {}
+
+    @units.setter
+    def units(self, units: dict[str, Any]) -> None:
+        self.reader.unit = units.get("name")
+        for name, unit in units.get("metrics", {}).items():
+            if self.metrics is not None:
+                self.metrics.readers.setdefault(name, ScoreReader()).unit = unit
+
+    def __call__(self, setting: Mapping[str, Any]) -> float | dict[str, Any]:
         with (
             tempfile.TemporaryDirectory(prefix="dsmga-", ignore_cleanup_errors=True) as scratch,
             tempfile.TemporaryFile() as output,
@@ -63,6 +80,9 @@ class Command:
                 if not arguments:
                     raise EvaluationFailed("The setting leaves no program to run.")
                 seconds = self._programs.run(arguments, _environment(changes, scratch), output, errors)
+                if self.metrics is not None:
+                    found = self.metrics.metrics(_tail(output), _tail(errors))
+                    return with_time(found, seconds) if self._timed else found
                 return seconds if self._timed else self.reader.score(_tail(output), _tail(errors))
             except (FileNotFoundError, PermissionError) as error:  # The program itself may be one of the choices.
                 raise EvaluationFailed(f"{error.filename}: {error.strerror}.") from None

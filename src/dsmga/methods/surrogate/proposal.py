@@ -1,6 +1,7 @@
 """Find the next candidate by climbing the expected improvement."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import erfcx
@@ -11,6 +12,9 @@ from dsmga.methods.repair import repaired
 from dsmga.methods.surrogate.moves import Mover, single_changes
 from dsmga.model.process.places import places_of
 from dsmga.model.process.posterior import Posterior
+
+Worth = Callable[[Genes], Floats]
+"""Gives the logarithm of what each of some candidates, as places, is expected to gain."""
 
 _SCREENED_MOVES = 2_048
 _CLIMBED_MOVES = 192
@@ -34,8 +38,8 @@ class Proposer:
         self._context, self._rng, self._mover, self._posterior = context, rng, mover, posterior
         self._closed = {context.archive.key(genes) for genes in pending}
 
-    def propose(self, leaders: Genes, record: float) -> Genes | None:
-        """Take the best of single and multiple changes to the leaders, and climb while the expected improvement rises.
+    def propose(self, leaders: Genes, worth: Worth) -> Genes | None:
+        """Take the best of single and multiple changes to the leaders, and climb while the worth rises.
 
         The climb also goes on from the best infeasible candidate, which a further change may repair: one switch of a
         one-hot group goes on, and then another goes off. Declared constraints also say how to repair it.
@@ -49,8 +53,7 @@ class Proposer:
         pool, base = np.vstack([*changes(leaders), mover.jumps(leaders, rng)]), leaders[0]
         best, best_value, strayed = None, -math.inf, False
         for _ in range(_MOST_STEPS):
-            means, deviations = self._posterior.predict(places_of(context, pool))
-            values = log_expected_improvement(means - record, deviations).round(6)
+            values = worth(places_of(context, pool)).round(6)
             rising = np.argsort(-values, kind="stable")[: np.count_nonzero(values > best_value)]
             found, infeasible = self._first_open(pool, rising)
             if found:

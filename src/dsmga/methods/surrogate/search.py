@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dsmga.archive import FAILED
-from dsmga.arrays import Genes, Ints
+from dsmga.arrays import Floats, Genes, Ints
 from dsmga.methods.base import Context, Search
 from dsmga.methods.dormant import with_dormant_values
 from dsmga.methods.sampling import near_the_best, random_rows
 from dsmga.methods.steps import Parallel, Step
 from dsmga.methods.surrogate.digits import Digits
 from dsmga.methods.surrogate.moves import Mover
-from dsmga.methods.surrogate.proposal import Proposer
+from dsmga.methods.surrogate.proposal import Proposer, Worth, log_expected_improvement
 from dsmga.methods.surrogate.warp import warped
 from dsmga.model.blas import one_thread
 from dsmga.model.process.fitting import Fit, Process
@@ -36,7 +36,7 @@ would go on shuffling idle variables."""
 _FRUITLESS_TRIALS = 50
 
 
-class _Belief(NamedTuple):
+class Belief(NamedTuple):
     """A fit, with the candidates to climb from, the value to beat, and the evaluations since the last gain."""
 
     fit: Fit
@@ -54,7 +54,7 @@ class SurrogateSearch(Search):
         opening = _OPENING if len(context.sizes) < _MANY_VARIABLES else _OPENING_AMONG_MANY
         self._opening = min(opening, (context.budget or sys.maxsize) // 3)
         self._patience = _PATIENCE + _PATIENCE_PER_FLIP * context.flips
-        self._belief: _Belief | None = None
+        self._belief: Belief | None = None
         self._fitted_to = 0
         self._owed_steps = 0.0
         self._forgotten = 0
@@ -113,8 +113,23 @@ class SurrogateSearch(Search):
             self._spent_score = self._favourite_score
             return None
         pending = list(places_of(context, np.array(self._pending))) if self._pending else []
-        proposer = Proposer(context, self.rng, self._mover, belief.fit.expecting(pending), self._pending)
-        return proposer.propose(belief.leaders, belief.record + min(_MOST_MARGIN, _MARGIN_PER_MISS * belief.stale))
+        belief = belief._replace(record=belief.record + min(_MOST_MARGIN, _MARGIN_PER_MISS * belief.stale))
+        proposer = Proposer(context, self.rng, self._mover, belief.fit.posterior, self._pending)
+        return proposer.propose(belief.leaders, self._worth(belief, pending))
+
+    def _worth(self, belief: Belief, pending: list[Genes]) -> Worth:
+        posterior = belief.fit.expecting(pending)
+
+        def worth(places: Genes) -> Floats:
+            means, deviations = posterior.predict(places)
+            return log_expected_improvement(means - belief.record, deviations)
+
+        return worth
+
+    def _steps_owed(self, news: int, size: int) -> int:
+        """Return the gradient steps that so many new evaluations have earned for a fit of this size."""
+        steps, self._owed_steps = divmod(self._owed_steps + min(8, news) * min(2, _RATE / size), 1)
+        return int(steps)
 
     def _refit(self) -> None:
         archive, noise = self.context.archive, self.context.noise
@@ -125,8 +140,8 @@ class SurrogateSearch(Search):
         if (values := warped(scores, noise, len(self.context.sizes))) is None:
             return
         rows = archive.rows(times.tolist())
-        steps, self._owed_steps = divmod(self._owed_steps + min(8, news) * min(2, _RATE / len(rows)), 1)
-        fit = self._process.fit(places := places_of(self.context, rows), values, times, int(steps))
+        steps = self._steps_owed(news, len(rows))
+        fit = self._process.fit(places := places_of(self.context, rows), values, times, steps)
         standing = fit.means if noise else np.where(fit.outlying, fit.means, values)
         standing[scores == FAILED] = FAILED
         believed = int(self.rng.choice(np.flatnonzero(standing == standing.max())))
@@ -136,7 +151,7 @@ class SurrogateSearch(Search):
         if self.context.scales:  # Better digits are no sign that the basin has more to give.
             gained = (places == places[gained]).all(axis=1).argmax()
         starts = np.array([with_dormant_values(self.context, rows[leader]) for leader in leaders])
-        self._belief = _Belief(fit, starts, float(standing[believed]), len(archive) - int(times[gained]))
+        self._belief = Belief(fit, starts, float(standing[believed]), len(archive) - int(times[gained]))
         if scores[believed] > self._spent_score:
             self.favourite, self._favourite_score = rows[believed], float(scores[believed])
 

@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from dsmga.space.language.operands import ARITHMETIC, as_number, operand
@@ -30,6 +31,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.In: lambda item, items: item in items,
     ast.NotIn: lambda item, items: item not in items,
 }
+_OPPOSITES = {ast.Lt: operator.ge, ast.LtE: operator.gt, ast.Gt: operator.le, ast.GtE: operator.lt}
 
 
 class Expression:
@@ -73,6 +75,14 @@ class Expression:
         """Return 0 if it holds, and otherwise how far it is from holding, which a search for a remedy can follow."""
         return self._gap(values)
 
+    def margin(self, values: Values) -> float:
+        """Return how far it is from breaking if it holds, and otherwise minus its gap."""
+        return -self._gap(values) or self._opposite_gap(values)
+
+    @cached_property
+    def _opposite_gap(self) -> Callable[[Values], float]:
+        return self._gap_of(parse(self.text), negated=True)
+
     def _gap_of(self, node: ast.expr, negated: bool = False) -> Callable[[Values], float]:
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             return self._gap_of(node.operand, not negated)
@@ -83,6 +93,10 @@ class Expression:
             terms = [self._term(node.left), *map(self._compared, node.ops, node.comparators)]
             links = zip(node.ops, terms, terms[1:], strict=False)
             return _gap_of_all([_gap_between(_COMPARISONS[type(test)], *sides) for test, *sides in links])
+        if isinstance(node, ast.Compare) and all(type(test) in _OPPOSITES for test in node.ops):
+            terms = list(map(self._term, [node.left, *node.comparators]))
+            links = zip(node.ops, terms, terms[1:], strict=False)
+            return _gap_of_any([_gap_between(_OPPOSITES[type(test)], *sides) for test, *sides in links])
         term = self._term(node)
         return _gap_between(operator.is_not if negated else operator.is_, lambda values: bool(term(values)), _true)
 

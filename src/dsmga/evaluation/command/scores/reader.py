@@ -22,7 +22,7 @@ class Printed(NamedTuple):
 
 
 class ScoreReader:
-    """Reads the scores of one run: the last number printed, or the one in the last match of `pattern`.
+    """Reads the scores of one run: the last number printed, or the one that `pattern` or its `group` last matches.
 
     All are given in `unit`, which is that of the first. Threads may use it at once.
 
@@ -31,13 +31,18 @@ class ScoreReader:
     (950.0, 1200.0, 'ms')
     """
 
-    def __init__(self, pattern: re.Pattern[str] | None = None) -> None:
-        self.pattern = pattern
+    def __init__(self, pattern: re.Pattern[str] | None = None, group: str | None = None) -> None:
+        self.pattern, self._group = pattern, group
         self.unit: str | None = None
         self._lock = threading.Lock()
 
     def score(self, output: Printed, errors: Printed | None = None) -> float:
-        number = _last(output) if self.pattern is None else _matched(self.pattern, output, errors or Printed(""))
+        if self.pattern is None:
+            number = _last(output)
+        elif (found := self._last_match(output, errors or Printed(""))) is not None:
+            number = _matched(*found, self._group or min(1, self.pattern.groups))
+        else:
+            raise EvaluationFailed("Nothing that it printed matches the pattern.")
         if number.value.is_nan():
             raise EvaluationFailed(f"It printed {number}.")
         if number.value.is_infinite() or not number.value:  # These are the same in any unit.
@@ -56,6 +61,19 @@ class ScoreReader:
         with localcontext(EXACT):
             return float(number.value * given.size / wanted.size)
 
+    def matched_text(self, output: Printed, errors: Printed) -> str | None:
+        """Return what the named group last matched, number or not."""
+        found = self._last_match(output, errors) if self._group else None
+        return found and found[1][self._group or 0]
+
+    def _last_match(self, output: Printed, errors: Printed) -> tuple[Printed, re.Match[str]] | None:
+        """Named groups may be alternatives, so a match counts for a group only if that took part."""
+        for printed in output, errors:
+            matches = self.pattern.finditer(printed.text) if self.pattern else ()
+            if last := deque((one for one in matches if one[self._group or 0] is not None), maxlen=1):
+                return printed, last[0]
+        return None
+
 
 def _last(output: Printed) -> Numeral:
     offset = len(output.text)
@@ -69,13 +87,9 @@ def _last(output: Printed) -> Numeral:
     raise EvaluationFailed("There is no number in its standard output.")
 
 
-def _matched(pattern: re.Pattern[str], output: Printed, errors: Printed) -> Numeral:
+def _matched(printed: Printed, match: re.Match[str], group: str | int) -> Numeral:
     """Read the number that a pattern picks, and look around it for any part that the pattern left out."""
-    printed = output if pattern.search(output.text) else errors
-    if not (matches := deque(pattern.finditer(printed.text), maxlen=1)):
-        raise EvaluationFailed("Nothing that it printed matches the pattern.")
-    match = matches[0]
-    start, end = match.span(1 if pattern.groups else 0)
+    start, end = match.span(group)
     origin = max(0, start - REACH)
     text = plain(printed.text[origin : end + REACH])
     start, end, matched = start - origin, end - origin, range(match.start() - origin, match.end() - origin)

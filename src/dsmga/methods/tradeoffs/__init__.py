@@ -1,0 +1,1 @@
+"""Searching under limits on metrics, and for the Pareto front of several scores."""

@@ -1,0 +1,63 @@
+"""Let a search for one score work on several, and on limits, by showing it one number for each evaluation."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dsmga.archive import FAILED, Archive
+from dsmga.arrays import Floats, Genes, Scores
+from dsmga.methods.base import Context
+from dsmga.methods.measures import Measures, spreads_of
+from dsmga.methods.steps import Repeat
+
+_PENALTY = 2.0
+"""What a candidate loses for being one spread beyond a limit, in spreads of the score."""
+
+
+class View:
+    """A weighted sum of the scores. Its `context` has an archive of its own, which follows the run's.
+
+    A candidate beyond a limit counts as no better than the best within them, less a penalty for how far off it is.
+    While none is within them, only that distance counts. A sum keeps the interactions of its parts and adds none.
+    """
+
+    def __init__(self, context: Context, measures: Measures, weights: Floats) -> None:
+        self._whole, self._measures, self._weights = context.archive, measures, weights
+        rows = measures.rows(len(self._whole))
+        self.is_outside = not len(measures.front)
+        """Whether nothing had kept the limits when this view began."""
+        sums = rows[:, : measures.scores] @ weights
+        self._record = 0.0 if self.is_outside else float(sums[measures.front].max())
+        self._spreads = spreads_of(rows[:, measures.scores :]) / (_PENALTY * spreads_of(sums[:, None]))
+        self._archive = Archive(context.sizes, context.active)
+        for part, genes in self._whole.in_chunks(np.arange(len(rows))):
+            for key, row, value in zip(
+                self._archive.keys(genes), genes, self._values(rows[part]).tolist(), strict=True
+            ):
+                self._add(key, row, value)
+        self._whole.follower = self._follow
+        self.context = replace(context, archive=self._archive, measures=None)
+
+    def seen(self, asked: Genes | Repeat) -> Scores | float:
+        """Return the scores of candidates that the run has just answered."""
+        archive = self._archive
+        if isinstance(asked, Repeat):
+            latest = [np.append(FAILED, archive.samples(genes))[-1] for genes in asked.rows]
+            return np.array(latest)
+        values = [FAILED if (value := archive.lookup(key)) is None else value for key in archive.keys(asked)]
+        return values[0] if asked.ndim == 1 else np.array(values)
+
+    def _values(self, rows: Floats) -> Floats:
+        sums = rows[:, : self._measures.scores] @ self._weights
+        excess = self._measures.excess(rows, self._spreads)
+        beyond = (0.0 if self.is_outside else np.minimum(sums, self._record)) - excess
+        values = beyond if self.is_outside else np.where(excess > 0, beyond, sums)
+        return np.where(np.isnan(sums), FAILED, values)
+
+    def _add(self, key: bytes, genes: Genes, value: float) -> None:
+        self._archive.withdraw(key)  # A failure may have been an outage's.
+        self._archive.add(key, genes, value)
+
+    def _follow(self, genes: Genes, score: float) -> None:
+        row = self._measures.rows(len(self._whole))[-1:]
+        self._add(self._archive.key(genes), genes, self._values(row).item())

@@ -1,0 +1,61 @@
+"""The candidates that came next after a run's answer."""
+
+import math
+import statistics
+from collections.abc import Iterator
+from hashlib import blake2b
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from dsmga.arrays import Genes
+from dsmga.records.result import ResultRecord
+
+RUNNERS_UP = 4
+
+
+class RunnerUp(NamedTuple):
+    """A candidate, with the median of its scores and their number."""
+
+    genes: Genes
+    score: float
+    evaluations: int
+
+
+def runners_up(result: ResultRecord) -> list[RunnerUp]:
+    """Return the best candidates within the limits, other than the answer. A run with several scores has its front.
+
+    Under noise, they are ordered after allowing for luck, so that one good score counts for less than many.
+    """
+    if result.genes is None or len(result.trials.scoring.names) > 1:
+        return []
+    own = result.genes.tobytes()
+    ranked = _by_medians(result) if result.fun_error or result.trials.scoring.limits else _by_scores(result)
+    return list(islice((one for one in ranked if one.genes.tobytes() != own), RUNNERS_UP))
+
+
+def _by_scores(result: ResultRecord) -> Iterator[RunnerUp]:
+    trials, seen = result.trials, set[bytes]()
+    order = np.argsort(-trials.scoring.signs[0] * trials.scores, kind="stable")
+    for index in order[: np.count_nonzero(~np.isnan(trials.scores))]:
+        if (genes := trials.candidates.rows([int(index)])[0]).tobytes() not in seen:
+            seen.add(genes.tobytes())
+            yield RunnerUp(genes, trials.scores.item(index), 1)
+
+
+def _by_medians(result: ResultRecord) -> Iterator[RunnerUp]:
+    trials, sign = result.trials, result.trials.scoring.signs[0]
+    if trials.scoring.limits:
+        groups = [standing.indices for standing in trials.standings.by_key.values() if standing.abides]
+    else:
+        by_key: dict[bytes, list[int]] = {}
+        for index, genes in trials.genes(np.flatnonzero(~np.isnan(trials.scores)).tolist()):
+            by_key.setdefault(blake2b(genes.tobytes(), digest_size=16).digest(), []).append(index)
+        groups = list(by_key.values())
+    samples = [[trials.scores.item(index) for index in group] for group in groups]
+    gaps = [abs(one - scores[0]) for scores in samples for one in scores[1:]]
+    luck = math.sqrt(2 * math.log(len(groups))) * statistics.median(gaps) if gaps and result.fun_error else 0.0
+    medians = list(map(statistics.median, samples))
+    for at in sorted(range(len(groups)), key=lambda at: luck / math.sqrt(len(groups[at])) - sign * medians[at]):
+        yield RunnerUp(trials.candidates.rows(groups[at][:1])[0], medians[at], len(groups[at]))

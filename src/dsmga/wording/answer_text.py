@@ -1,0 +1,183 @@
+"""A run's answer in words: its changes, its metrics, the runners-up, and the Pareto front."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from dsmga.arrays import Genes
+from dsmga.messages import counted, listing
+from dsmga.records.digits import rounded
+from dsmga.records.front import Front, Trade, Trades
+from dsmga.records.leaders import runners_up
+from dsmga.records.result import ResultRecord
+from dsmga.space import Space
+from dsmga.wording.phrases import label
+
+Table = tuple[list[str], list[list[str]]]
+"""A header, and rows."""
+
+_CHANGES_IN_A_ROW, _METRICS, _SHARED = 6, 12, 20
+_BITS_PER_SETTING, _LONGEST_CHANGES = 16, 200
+
+
+def figure(value: Any, sign: str = "") -> str:
+    """Write a metric: a whole number in full, and any other to six digits."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return label(str(value))
+    return f"{value:{sign}d}" if isinstance(value, int) else f"{value:{sign}.{15 if value.is_integer() else 6}g}"
+
+
+def changes(space: Space, genes: Genes, reference: Genes) -> dict[str, Any]:
+    """Return the active variables of a candidate that the reference has otherwise, or has inactive."""
+    differs = space.active(genes) & ((genes != reference) | ~space.active(reference))
+    return _values(space, genes, np.flatnonzero(differs).tolist())
+
+
+def settings(values: Mapping[str, Any], most: int, longest: int = 60) -> str:
+    return listing((f"{label(name, longest)}={label(str(one), longest)}" for name, one in values.items()), most)
+
+
+def solution(result: ResultRecord, most: int, longest: int = 60) -> str:
+    """Write `x` with up to `most` settings: where there is a baseline, only its changes. Bits are one string."""
+    whole = (
+        settings(result.x, most, longest)
+        if isinstance(result.x, Mapping)
+        else _bits(result.x, _BITS_PER_SETTING * most)
+    )
+    if result.baseline is None or result.genes is None:
+        return f"x = {whole}"
+    changed = settings(changes(result.trials.scoring.space, result.genes, result.baseline), most, longest)
+    if changed == whole or (not isinstance(result.x, Mapping) and len(changed) > max(len(whole), _LONGEST_CHANGES)):
+        return f"x = {whole}"
+    return f"x = the baseline with {changed}" if changed else "x = the baseline"
+
+
+def metrics_line(result: ResultRecord) -> str:
+    """Give the answer's metrics, and how many candidates broke a limit."""
+    trials, sentences = result.trials, []
+    if metrics := result.metrics:
+        sentences.append(f"Its metrics: {settings({name: figure(one) for name, one in metrics.items()}, _METRICS)}.")
+    if trials.scoring.limits and (standings := trials.standings.by_key.values()):
+        limits = listing((label(limit.text, 200) for limit in trials.scoring.limits), 4)
+        kept = sum(standing.abides for standing in standings)
+        sentences.append(f"{kept:,} of {counted(len(standings), 'candidate')} scored kept {limits}.")
+    return " ".join(sentences)
+
+
+def runners_up_table(result: ResultRecord) -> tuple[str, Table] | None:
+    """Return a caption, and each runner-up's score with how it differs from the answer."""
+    if not (rivals := runners_up(result)) or result.genes is None:
+        return None
+    space, is_noisy = result.trials.scoring.space, bool(result.fun_error)
+    rows = [
+        [
+            f"{rival.score:.4g}" if is_noisy and 0 < abs(rival.score) < 1e4 else figure(rival.score),
+            *[f"{rival.evaluations:,}"] * is_noisy,
+            settings(changes(space, rival.genes, result.genes), _CHANGES_IN_A_ROW)
+            + " (the baseline)" * (result.baseline is not None and np.array_equal(rival.genes, result.baseline)),
+        ]
+        for rival in rivals
+    ]
+    if is_noisy:
+        caption = "Luck helped to pick them, so they may score worse again, and their order is unsure."
+        return caption, (["median score", "evaluations", "the answer with"], rows)
+    return "", (["score", "the answer with"], rows)
+
+
+def front_caption(front: Front, shown: int) -> str:
+    aims = [f"{label(name)} ({_better(front, at)} is better)" for at, name in enumerate(front.scoring.names)]
+    text = f"The Pareto front of {', '.join(aims[:-1])} and {aims[-1]} has {counted(len(front), 'point')}"
+    text += f", of which {shown} are listed." if shown < len(front) else "."
+    text += f" The answer is the one with the best {label(front.scoring.names[0])}."
+    return text + " Scores vary, so these are medians, and luck may have put a point here." * front.is_noisy
+
+
+def front_table(front: Front, points: Iterable[int], most_changes: int = _CHANGES_IN_A_ROW) -> Table:
+    """List points, each with the changes that lead to it from the row above, and what those do to the scores."""
+    rows, above = [], None
+    for point in points:
+        cells = list(map(figure, front.scores[point].tolist()))
+        if above is None:
+            changed = "the answer"
+        else:
+            steps = (front.scores[point] - front.scores[above]).tolist()
+            cells = [f"{cell} ({_step(step)})" for cell, step in zip(cells, steps, strict=True)]
+            changed = settings(changes(front.scoring.space, front.genes[point], front.genes[above]), most_changes)
+        rows.append([*cells, *[str(front.evaluations[point])] * front.is_noisy, changed])
+        above = point
+    return [*map(label, front.scoring.names), *["evaluations"] * front.is_noisy, "changes from the row above"], rows
+
+
+def scope(result: ResultRecord) -> str:
+    """Introduce what is said of the first score only, where there are several."""
+    names = result.trials.scoring.names
+    return f"For {label(names[0])} alone: " if len(names) > 1 else ""
+
+
+def trade_sentences(result: ResultRecord, front: Front, most: int) -> tuple[str, list[str]]:
+    """Return an introduction, and a sentence each on what some settings buy."""
+    trades = result.trades(front) if len(front) > 1 else Trades([], [])
+    fits = [
+        f"too little of {label(name)} to tell" if fit is None else f"{min(fit, 0.99):.0%} of {label(name)}"
+        for name, fit in zip(front.scoring.names, trades.fits, strict=False)
+    ]
+    opening = f"What settings buy when changed alone, as estimated by models that predict {' and '.join(fits)}:"
+    return opening, [_of_trade(front, trade) for trade in trades.found[:most]]
+
+
+def shared_settings(front: Front) -> str:
+    if len(front) < 2 or not (shared := front.shared()):
+        return ""
+    return f"Every point has {settings(_values(front.scoring.space, front.genes[0], shared), _SHARED)}."
+
+
+def comparison(result: ResultRecord, rows: int) -> str:
+    """Return the front or the runners-up as plain text."""
+    if result.x is not None and len(result.trials.scoring.names) > 1:
+        front = Front(result.trials)
+        points = front.spread_out(rows).tolist()
+        opening, trades = trade_sentences(result, front, rows * 2 // 3)
+        lines = [front_caption(front, len(points)), *_aligned(front_table(front, points)), shared_settings(front)]
+        return "\n".join(filter(None, [*lines, opening * bool(trades), *(f"  {trade}" for trade in trades)]))
+    listed = runners_up_table(result)
+    return (
+        ""
+        if listed is None
+        else "\n".join([f"Runners-up. {listed[0]}" if listed[0] else "Runners-up", *_aligned(listed[1])])
+    )
+
+
+def _values(space: Space, genes: Genes, variables: list[int]) -> dict[str, Any]:
+    candidate, names = space.decode(genes), space.names
+    return {names[at]: candidate[names[at]] if isinstance(candidate, dict) else candidate.item(at) for at in variables}
+
+
+def _of_trade(front: Front, trade: Trade) -> str:
+    scoring, gains, losses = front.scoring, list[str](), list[str]()
+    for name, sign, effect in zip(scoring.names, scoring.signs, trade.effects.tolist(), strict=True):
+        if effect:
+            amount = f"{rounded(abs(effect), abs(effect) / 20)} {'more' if effect > 0 else 'less'} {label(name)}"
+            (gains if sign * effect > 0 else losses).append(amount)
+    labels = scoring.space.labels
+    old, new = (label(labels[trade.variable][gene]) or '""' if labels else gene for gene in (trade.old, trade.new))
+    price = f", for {' and '.join(losses)}" * bool(losses)
+    return f"{label(scoring.space.names[trade.variable])}={new} in place of {old} buys {' and '.join(gains)}{price}."
+
+
+def _better(front: Front, score: int) -> str:
+    return "higher" if front.scoring.signs[score] > 0 else "lower"
+
+
+def _step(difference: float) -> str:
+    return figure(difference, "+") if abs(difference) >= 1e3 and difference.is_integer() else f"{difference:+.4g}"
+
+
+def _bits(bits: Sequence[int], most: int) -> str:
+    return "".join(map(str, bits[:most])) + (f" and {len(bits) - most:,} more" if len(bits) > most else "")
+
+
+def _aligned(table: Table) -> list[str]:
+    rows = [table[0], *table[1]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
