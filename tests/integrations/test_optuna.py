@@ -174,6 +174,26 @@ def test_it_steers_clear_of_trials_that_go_wrong(trouble):
     assert min(trial.value for trial in trials if trial.params["x"] > 0) < 0.3
 
 
+def test_several_objectives_spread_along_the_front():
+    def objective(trial):
+        x, *others = (trial.suggest_float(name, 0, 1) for name in "xyz")
+        waste = sum(abs(other - 0.3) for other in others)
+        return x + waste, x - waste
+
+    front = [trial.values for trial in run(objective, 60, directions=["minimize", "maximize"]).best_trials]
+    near = [cost for cost, gain in front if cost - gain < 0.2]
+    assert len({min(3, int(4 * cost)) for cost in near}) == 4
+
+
+def test_it_finds_its_way_into_a_small_allowed_region():
+    def objective(trial):
+        point = [trial.suggest_float(name, 0, 1) for name in "wxyz"]
+        trial.set_constraint("near", math.dist(point, [0.8] * 4) - 0.15)
+        return sum(point)
+
+    assert run(objective, 60).best_value < 3.1
+
+
 def test_an_early_crash_does_not_rule_out_its_branch():
     def objective(trial):
         trial.suggest_int("a", 0, 5)

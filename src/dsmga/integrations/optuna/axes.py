@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 from optuna.distributions import CategoricalDistribution, IntDistribution
 
 from dsmga.packing import MAX_CHOICES
@@ -37,7 +38,7 @@ class Categories(Axis):
 
     def __init__(self, distribution: Any) -> None:
         super().__init__(distribution)
-        choices = distribution.choices
+        choices = [each.item() if isinstance(each, np.number) else each for each in distribution.choices]
         if len(choices) > MAX_CHOICES:
             order = range(len(choices))
             ordered = sorted(order, key=choices.__getitem__) if all(map(_is_number, choices)) else order
@@ -45,7 +46,7 @@ class Categories(Axis):
             self.variable = Int(0, len(choices) - 1)
         else:
             # Optuna stores the first of equal choices, such as 1 and True, for all of them.
-            distinct = dict.fromkeys(map(distribution.to_internal_repr, choices))
+            distinct = dict.fromkeys(map(distribution.to_internal_repr, distribution.choices))
             self._indices = {choices[at] if _is_number(choices[at]) else f"choice {at}": at for at in distinct}
             self.variable = Choice(tuple(self._indices))
         self._levels = {index: level for level, index in self._indices.items()}
