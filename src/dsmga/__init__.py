@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dsmga.optimizer import Optimizer
     from dsmga.result import Result
     from dsmga.sheets import read_dsm
+    from dsmga.sheets.trials.analysis import analyze
     from dsmga.space.variables import Choice, Int, Real
     from dsmga.structure import Structure
 
@@ -22,6 +23,7 @@ __all__ = [
     "Real",
     "Result",
     "Structure",
+    "analyze",
     "cluster",
     "discover",
     "explain",
@@ -40,6 +42,7 @@ _HOMES = {
     "Real": "space.variables",
     "Result": "result",
     "Structure": "structure",
+    "analyze": "sheets.trials.analysis",
     "cluster": "clustering.interface",
     "discover": "api",
     "explain": "api",

@@ -16,6 +16,10 @@ from dsmga.version import __version__
 _COMMANDS = {
     "solve": "Optimise a built-in problem, a problem file or a Python function.",
     "tune": "Tune the switches of any program.",
+    "ask": "Print the next experiments to run by hand, as a table.",
+    "tell": "Read the scores of experiments from a table.",
+    "export": "Write the trials of a journal as CSV or Excel.",
+    "analyze": "Explain a table of past results.",
     "cluster": "Find the modules of a dependency structure matrix.",
     "report": "Write a page that shows a structure or a run.",
 }

@@ -152,6 +152,11 @@ def open_to_read(path: Path) -> Iterator[sqlite3.Connection]:
         yield copy
 
 
+def is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
 def set_aside(path: Path) -> Path:
     """Rename a journal to the first free NAME.1.SUFFIX, NAME.2.SUFFIX and so on."""
     with _locked(path):

@@ -118,7 +118,8 @@ def in_space(contents: Contents, space: Space) -> Contents:
         leg._replace(settings=leg.settings | {"x0": translation.optional(leg.settings["x0"])}) for leg in contents.legs
     ]
     moved.facts = contents.facts | {"run": contents.run | {"space": described}}
-    if (result := contents.facts.get("result")) is not None:
+    # The answer may have been only the nearest to a value that the space now has.
+    if (result := moved.facts.pop("result", None)) and not any(entry.off_grid for entry in contents.entries):
         # The findings say nothing of the new values. The next leg makes them anew from the scores.
         blank, genes = to_document(Structure(space.names, space.labels)), translation.optional(result["genes"])
         moved.facts["result"] = result | {"genes": genes, "structure": blank, "stop": "running"}

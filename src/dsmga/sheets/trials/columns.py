@@ -35,6 +35,8 @@ class Column:
     """All text in a file, and as they were in a DataFrame or in dicts."""
     place: Callable[[int], str]
     """Names the cell of a row."""
+    is_typed: bool = True
+    """Text is meant as text, as it is not in a file."""
     comma: bool = False
     """The table as a whole shows that a comma marks decimals."""
 
@@ -248,4 +250,4 @@ def _of_cells(table: Table, top: int, rows: Ints, column: int, comma: bool) -> C
     present, codes = np.unique(np.append(0, table.codes[rows, column]), return_inverse=True)
     name = unguarded(table.text(top, column)) or f"column {column_letters(int(table.column_numbers[column]))}"
     values = [table.texts[code] or None for code in present.tolist()]
-    return Column(name, codes[1:], values, lambda row: table.place(rows[row], column), comma)
+    return Column(name, codes[1:], values, lambda row: table.place(rows[row], column), is_typed=False, comma=comma)

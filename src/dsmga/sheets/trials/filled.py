@@ -24,11 +24,11 @@ ID = "id"
 MOST_TOLD_ROWS = 100_000
 LEFT_BLANK = "The score was left blank."
 NOTE_HEADING = re.compile(r"failure|cause|(?:note|comment|remark)s?|notiz|bemerkung|kommentar")
+UNNAMED = re.compile(r"Unnamed: \d+|column [A-Z]{1,3}")
+"""What pandas and we call a column without a heading."""
 
 Id = int | str
 
-_UNNAMED = re.compile(r"Unnamed: \d+|column A")
-"""Where pandas has written its index."""
 _NOT_YET = frozenset({"pending", "todo", "to do", "tbd", "running", "not yet", "later", "offen"})
 
 
@@ -62,8 +62,9 @@ class FilledSheet:
         if self._ids is None and not any(self._variables):
             raise ValueError(f"It has no column {ID!r}, and none for a variable, such as {headings[0]!r}.")
         own = set(map(id, found.values()))
-        self._extras = [one for one in columns if id(one) not in own and not _UNNAMED.fullmatch(one.name)]
+        self._extras = [one for one in columns if id(one) not in own and not UNNAMED.fullmatch(one.name)]
         self._notes = [column for column in columns if NOTE_HEADING.fullmatch(folded(column.name))]
+        self._notes += [column for column in columns[1:] if UNNAMED.fullmatch(column.name)]
 
     def place(self, row: Row, *, of_id: bool = False) -> str:
         """Name the cell of a row's score, or of its id."""

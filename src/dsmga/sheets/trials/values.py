@@ -13,6 +13,7 @@ from dsmga.sheets.trials.numbers import numbers_of, readings
 from dsmga.sheets.trials.scores import uncalculated
 from dsmga.space import Space
 from dsmga.space.scale import Scale
+from dsmga.space.variables import MAX_WHOLE
 
 TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar", "prawda", "sant"], True)
 TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar", "fałsz", "falskt"], False)
@@ -127,7 +128,7 @@ class ValueReader:
             raise self._column.fault(
                 row, f"but {self._name!r} goes from {low:.15g} to {high:.15g}. Correct the cell, or widen the space."
             )
-        number = options[0]
+        number = int(options[0]) if options[0].is_integer() and abs(options[0]) <= MAX_WHOLE else options[0]
         if self._scale:
             gene = self._scale.nearest(number)
             is_on = self._scale.find(number) is not None

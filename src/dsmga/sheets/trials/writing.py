@@ -1,11 +1,12 @@
 """Write trials as CSV or Excel, such that users' text stays text."""
 
+import codecs
 import csv
 import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,17 @@ from dsmga.messages import require
 from dsmga.sheets.cells import guarded
 from dsmga.sheets.table import MOST_CELLS
 from dsmga.sheets.trials.numbers import readings
+from dsmga.sheets.writers import check_suffix
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXCEL_WHOLE = 10**15
 """From here on Excel drops the last digits of a number."""
+
+
+def check_format(path: Path) -> None:
+    check_suffix(path)
+    if path.suffix.lower() == ".xlsx":
+        require("xlsxwriter", "sheets")
 
 
 def check_size(path: Path | None, rows: int, columns: int) -> None:
@@ -34,13 +42,15 @@ def write_table(path: Path, headings: Sequence[str], rows: Iterable[Sequence[Any
     if path.suffix.lower() == ".xlsx":
         path.write_bytes(_workbook(headings, rows))
         return
-    write_csv(text := io.StringIO(), headings, rows, "\t" if path.suffix.lower() == ".tsv" else ",")
+    content = as_csv(headings, rows, "\t" if path.suffix.lower() == ".tsv" else ",")
     # Without the byte-order mark, Excel garbles all that is not ASCII.
-    content = text.getvalue()
-    path.write_bytes(content.encode("utf-8" if content.isascii() else "utf-8-sig", "backslashreplace"))
+    path.write_bytes(content if content.isascii() else codecs.BOM_UTF8 + content)
 
 
-def write_csv(file: TextIO, headings: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str = ",") -> None:
+def as_csv(headings: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str = ",") -> bytes:
+    """Return UTF-8, which is what the readers expect, whatever the terminal's encoding is."""
+    file = io.StringIO()
+
     def write(cells: Iterable[Any]) -> None:
         texts = list(map(_text, cells))
         # A spreadsheet that splits at semicolons would otherwise start a new cell, perhaps a formula, in mid-text.
@@ -52,6 +62,7 @@ def write_csv(file: TextIO, headings: Sequence[str], rows: Iterable[Sequence[Any
     write(headings)
     for row in rows:
         write(row)
+    return file.getvalue().encode(errors="backslashreplace")
 
 
 def _text(cell: Any) -> str:

@@ -1,0 +1,96 @@
+"""What `ask` and `tell` share: their flags, and the journal that lasts from one to the next."""
+
+import functools
+import math
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dsmga.cli.options import INPUT_FILE, OUTPUT_FILE
+from dsmga.cli.scores import parsed_scores
+from dsmga.journal.contents import Contents
+from dsmga.journal.database import set_aside
+from dsmga.result import Direction
+from dsmga.space.file import read_space
+
+if TYPE_CHECKING:
+    from dsmga.optimizer.by_hand import ByHand
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """A space file and its journal. What is None is taken from the journal."""
+
+    space: Path
+    journal: Path
+    direction: Direction | None
+    scores: tuple[str, ...]
+    seed: int | None
+    noisy: bool | None
+    fresh: bool
+
+    def stored(self) -> Contents | None:
+        if self.fresh or not self.journal.exists() or not self.journal.stat().st_size:
+            return None
+        return contents if "run" in (contents := Contents(self.journal)).facts else None
+
+    def optimizer(self) -> "ByHand":
+        file, stored = read_space(self.space), self.stored()
+        direction = self._direction(stored)
+        if self.fresh and self.journal.exists():
+            click.echo(f"The old journal is now {set_aside(self.journal)}.", err=True)
+
+        from dsmga.optimizer.by_hand import ByHand  # It loads Numba, which --help must not wait for.
+
+        scores = parsed_scores(self.scores, direction)
+        if scores and stored and self.direction is None and not any(":" in text for text in self.scores):
+            scores = {name: (stored.run.get("scores") or {}).get(name, direction) for name in scores}
+        settings: dict[str, Any] = {"rng": self.seed, "noisy": self.noisy, "x0": file.baseline, "score": scores}
+        return ByHand(
+            file.choices,
+            direction,
+            max_evaluations=math.inf,
+            constraints=file.constraints,
+            journal=self.journal,
+            **settings,
+        )
+
+    def _direction(self, stored: Contents | None) -> Direction:
+        if stored is None or self.direction is None:
+            return self.direction or (stored.run["direction"] if stored else "minimize")
+        if self.direction != stored.run["direction"] and stored.entries and not self.scores:
+            journal, space = shlex.quote(str(self.journal)), shlex.quote(str(self.space))
+            raise ValueError(
+                f"The journal {self.journal} is one to {stored.run['direction']}. To turn it round, run:\n"
+                f"  dsmga export {journal} -o all.csv\n"
+                f"  dsmga tell {space} all.csv --{self.direction} --fresh --journal {journal}"
+            )
+        return self.direction
+
+
+def campaign_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add SPACE and the shared flags to a command's function, which receives them together as `campaign`."""
+
+    @click.option("--minimize/--maximize", default=None, help="Which scores are better.  [default: minimize]")
+    @click.option(
+        "--score",
+        "scores",
+        multiple=True,
+        metavar="NAME[:min|:max]",
+        help="The column of the score. Give two or three for their Pareto front.  [default: score]",
+    )
+    @click.option("--journal", type=OUTPUT_FILE, help="Keep everything here.  [default: SPACE's name with .journal]")
+    @click.option("--seed", type=click.IntRange(min=0), metavar="SEED", help="Make the experiments repeatable.")
+    @click.option("--noisy/--no-noisy", default=None, help="Whether scores are noisy.  [default: tested]")
+    @click.option("--fresh", is_flag=True, help="Start anew, and keep the old journal under another name.")
+    @functools.wraps(command)
+    def bundled(space: Path, journal: Path | None, minimize: bool | None, **values: Any) -> None:
+        direction: Direction | None = None if minimize is None else "minimize" if minimize else "maximize"
+        shared = (values.pop(name) for name in ("scores", "seed", "noisy", "fresh"))
+        command(campaign=Campaign(space, journal or Path(f"{space.stem}.journal"), direction, *shared), **values)
+
+    return click.argument("space", type=INPUT_FILE)(bundled)

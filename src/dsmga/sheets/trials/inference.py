@@ -1,0 +1,170 @@
+"""The variable that a column of past results shows: its kind, its values, and when it is active."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dsmga.arrays import Flags, Floats, Ints
+from dsmga.packing import MAX_CHOICES
+from dsmga.sheets.cells import UNCALCULATED, folded, is_void, unguarded
+from dsmga.sheets.trials.columns import Column
+from dsmga.sheets.trials.numbers import numbers_of, readings
+from dsmga.sheets.trials.scores import uncalculated
+from dsmga.sheets.trials.values import MISSING, TRUTHS
+from dsmga.space import MOST_LISTED, Variable
+from dsmga.space.variables import MAX_WHOLE, Choice, Int, Real
+
+_MOST_LEVELS, _ROWS_PER_LEVEL = 64, 4
+"""Numbers that are so few, and each so frequent, are levels that someone chose. Others sample a range."""
+_LOG_RATIO = 20
+_MOST_CLAUSES = 3
+_LEAST_CUT_OFF = 3
+"""Fewer blanks may lie at one end of some range by chance."""
+_MOSTLY = 0.9
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A column's distinct values, with its numbers first and in order. In `codes`, -1 is a blank."""
+
+    column: Column
+    values: list[Any]
+    codes: Ints
+    numbers: int
+    """How many of the values are numbers."""
+    when: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def filled(self) -> Flags:
+        return self.codes >= 0
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.numbers == len(self.values) > 0
+
+    @property
+    def is_range(self) -> bool:
+        count = len(self.values)
+        are_levels = count <= _MOST_LEVELS and self.filled.sum() >= _ROWS_PER_LEVEL * count
+        return self.is_numeric and count > MOST_LISTED and not are_levels
+
+    def floats(self) -> Floats:
+        return np.array([*self.values, math.nan], float)[self.codes]
+
+    def with_blank_as_a_choice(self) -> "Observed":
+        blank = "" if all(isinstance(value, str) for value in self.values) else None
+        return replace(self, values=[*self.values, blank], codes=np.where(self.filled, self.codes, len(self.values)))
+
+    def variable(self) -> tuple[Variable, Ints]:
+        """Return the declaration, and each row's gene."""
+        if not self.is_range:
+            return Choice(self.values, when=self.when), self.codes.clip(0)
+        low, high, middle = self.values[0], self.values[-1], float(np.nanmedian(self.floats()))
+        log = low > 0 and high >= _LOG_RATIO * low and middle < (math.sqrt(low * high) + (low + high) / 2) / 2
+        declared: Int | Real
+        if isinstance(low, int):
+            declared = Int(low, high, log=log, step=math.gcd(*(value - low for value in self.values)), when=self.when)
+        else:
+            declared = Real(low, high, log=log, when=self.when)
+        return declared, np.array([*map(declared.scale.nearest, self.values), 0])[self.codes]
+
+
+def observed(column: Column, *, as_written: bool = False) -> Observed:
+    """`as_written` says that numbers have their shortest form, so that any other spelling, such as 3.10, is text."""
+    cells, numbers = column.values, numbers_of(column)
+    if UNCALCULATED in (texts := [cell for cell in cells if isinstance(cell, str)]):
+        raise uncalculated(column, column.first_row(cells.index(UNCALCULATED)))
+    if any(_is_a_label(text, as_written) for text in texts) or _are_versions(texts):
+        numbers[[isinstance(cell, str) for cell in cells]] = math.nan
+    numbers[np.isinf(numbers)] = math.nan
+    distinct, inverse = np.unique(numbers[(is_number := ~np.isnan(numbers))], return_inverse=True)
+    is_whole = bool((distinct % 1 == 0).all() and (np.abs(distinct) <= MAX_WHOLE).all())
+    values: list[Any] = (distinct.astype(np.int64) if is_whole else distinct).tolist()
+    recoded, words = np.full(len(cells), -1), dict[Any, int]()
+    recoded[is_number] = inverse
+    for code in np.flatnonzero(is_number).tolist() if column.is_typed and len(values) <= MOST_LISTED else ():
+        if isinstance(cells[code], str) and re.fullmatch(r"[-+.\deE]+", cells[code]):
+            values[recoded[code]] = cells[code]  # The user's own "8" comes back as "8", and is ordered all the same.
+    others = np.flatnonzero(~is_number)[1:].tolist()
+    are_truths = all(
+        isinstance(cells[code], bool) if column.is_typed else folded(cells[code]) in TRUTHS for code in others
+    )
+    # Where text that looks like a formula has no guard, as in a workbook, an apostrophe belongs to the text.
+    is_raw = any(str(cells[code]).startswith(tuple("=+-@")) for code in others)
+    for code in others:
+        if isinstance(value := cells[code], str):
+            text = value if is_raw and unguarded(value) not in cells[:MAX_CHOICES] else unguarded(value)
+            value = TRUTHS[folded(value)] if are_truths else text
+            if is_void(cells[code]) or (len(distinct) and folded(cells[code]) in MISSING):
+                continue
+        recoded[code] = words.setdefault((type(value), repr(value)), len(values))
+        if recoded[code] == len(values):
+            values.append(value)
+    if are_truths and values[len(distinct) :] == [True, False]:
+        values[len(distinct) :] = [False, True]
+        recoded[recoded >= len(distinct)] = 2 * len(distinct) + 1 - recoded[recoded >= len(distinct)]
+    return Observed(column, values, recoded[column.codes], len(distinct))
+
+
+def check_stray_text(found: Observed) -> None:
+    """Among many numbers, one word may be a choice, such as "auto". Text with digits is a mistyped number."""
+    words = found.values[found.numbers :]
+    share = ((found.codes >= 0) & (found.codes < found.numbers)).sum() / max(1, found.filled.sum())
+    stray = [word for word in words if isinstance(word, str) and re.match(r"\W?\d", word) and share > _MOSTLY]
+    if stray or (words and found.numbers >= MAX_CHOICES):
+        row = int(np.argmax(found.codes == found.values.index((stray or words)[0], found.numbers)))
+        raise found.column.fault(row, "among numbers. Write a number there, or clear the cell.")
+
+
+def condition_of(child: Observed, parents: Sequence[Observed]) -> str | None:
+    """Return a condition on `parents` that holds in exactly the rows in which `child` is filled, if one shows."""
+    clauses = [clause for parent in parents for clause in _clauses(parent, child.filled)]
+    chosen, left = list[str](), ~child.filled
+    while clauses and left.any() and len(chosen) < _MOST_CLAUSES:
+        text, holds = min(clauses, key=lambda clause: int((clause[1] & left).sum()))
+        chosen.append(text)
+        left = left & holds
+    return None if left.any() else " and ".join(chosen)
+
+
+def _clauses(parent: Observed, filled: Flags) -> list[tuple[str, Flags]]:
+    """Return the narrowest tests of one column that all the filled rows pass, each with the rows that pass it."""
+    seen = np.unique(parent.codes[filled])
+    if "`" in parent.name or not parent.name.isprintable() or seen[0] < 0:
+        return []
+    name, values = f"`{parent.name}`", [parent.values[code] for code in seen.tolist()]
+    if parent.is_range:
+        above, below = parent.codes >= seen[0], parent.filled & (parent.codes <= seen[-1])
+        ends = (f"{name} >= {values[0]!r}", above), (f"{name} <= {values[-1]!r}", below)
+        return [end for end in ends if (~end[1]).sum() >= _LEAST_CUT_OFF]
+    if not all(value is None or type(value) in (bool, int, str) or math.isfinite(_float(value)) for value in values):
+        return []
+    return [(f"{name} == {values[0]!r}" if len(values) == 1 else f"{name} in {values!r}", np.isin(parent.codes, seen))]
+
+
+def _float(value: Any) -> float:
+    return value if type(value) is float else math.nan
+
+
+def _is_a_label(text: str, as_written: bool) -> bool:
+    """Whether text that reads as a number would lose something as one."""
+    if not text.startswith(("0", "'")) and not as_written:
+        return False
+    is_respelled = as_written and re.fullmatch(r"-?\d+\.\d+0|\+.*|\d{16,}", text)
+    return bool((re.match(r"0\d|'", text) or is_respelled) and readings(text))
+
+
+def _are_versions(texts: list[str]) -> bool:
+    """3.10 beside 3.9 is no spelling of 3.1."""
+    if len(texts) > MOST_LISTED:
+        return False
+    tens = (re.fullmatch(r"([1-9]\d*)\.10", text) for text in texts)
+    return any(found and {f"{found[1]}.1", f"{found[1]}.8", f"{found[1]}.9"} & set(texts) for found in tens)
