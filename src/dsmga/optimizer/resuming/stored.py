@@ -125,7 +125,10 @@ def _goes_by_metrics(trials: Trials) -> bool:
 def _result(contents: Contents, trials: Trials, answer: Answer | None, feasible: Feasible) -> Result:
     structure = findings_for(None if answer is None else answer.genes, contents, trials.scoring.space, feasible)
     ending: Ending = "running", "The run is still going, or was killed."
-    return build_result(trials, answer, ending, False, structure)
+    space, x0 = trials.scoring.space, contents.last_leg.settings["x0"] if contents.last_leg else None
+    baseline = None if x0 is None else np.array(x0, space.dtype)
+    is_feasible = baseline is not None and (feasible is None or feasible(space.decode(baseline)))
+    return build_result(trials, answer, ending, False, structure, baseline=baseline if is_feasible else None)
 
 
 def _stored_answer(contents: Contents, space: Space) -> Answer | None:
