@@ -67,7 +67,7 @@ def _shape(choices, rng):
 def through_an_optimizer(space, measure, seed):
     optimizer = dsmga.Optimizer(space, max_evaluations=math.inf, rng=seed)
     for _ in range(DAYS):
-        assert len(batch := optimizer.ask(EACH_DAY)) == EACH_DAY
+        batch = optimizer.ask(EACH_DAY)
         optimizer.tell(batch, list(map(measure, batch)))
     return list(optimizer.result.trials), dsmga.analyze(optimizer.result.trials).interactions
 
@@ -83,9 +83,7 @@ def through_the_commands(space, measure, seed):
         trials = []
         for _ in range(DAYS):
             sheet = run("ask", "space.toml", "-n", str(EACH_DAY), "--maximize", "--seed", str(seed))
-            assert (
-                len(rows := [row | {"score": measure(row)} for row in csv.DictReader(io.StringIO(sheet))]) == EACH_DAY
-            )
+            rows = [row | {"score": measure(row)} for row in csv.DictReader(io.StringIO(sheet))]
             with Path(folder, "day.csv").open("w", newline="") as file:
                 csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
             trials, told = trials + rows, json.loads(run("tell", "space.toml", "day.csv", "--json"))
@@ -103,6 +101,7 @@ def outcome(campaign, space, noise, seed):
     """Return whether the optimum was tried, whether the planted pair is named first, and the number of repeats."""
     problem, rng = Planted(space, seed), np.random.default_rng([seed, 1])
     trials, pairs = campaign(space, lambda x: round(problem(x) + noise * rng.normal(), 3), seed)
+    assert len(trials) == DAYS * EACH_DAY
     distinct = {tuple(trial[name] for name in space) for trial in trials}
     found = bool(pairs) and set(pairs[0][:2]) == problem.pair
     return max(map(problem, trials)) >= problem.ranking[0], found, len(trials) - len(distinct)

@@ -115,7 +115,8 @@ def test_a_loop_of_data_frames_is_the_loop_of_lists(path, stored):
     space = {"a": [None, "x", "y"], "b": dsmga.Int(1, 4, when="a == 'x'"), "c": [False, True]}
     lists, frames = (dsmga.Optimizer(space, rng=0, journal=one) for one in (None, path if stored else None))
     while not lists.done:
-        assert (batch := lists.ask(3)) == frames.ask(3)
+        batch = lists.ask(3)
+        assert frames.ask(3) == batch
         scores = [x.get("b", 0) + 0.5 * x["c"] for x in batch]
         lists.tell(batch, scores)
         frames.tell(pd.DataFrame(batch).assign(score=scores))
