@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from dsmga.space.scale import Scale
 
 _STALLS = 6
 """Steps that bring the constraints no nearer than before, after which a repair is given up."""
+_FRUITLESS_VARIABLES = 128
 _RANDOM_WHEN_STALLED = 0.2
 _SINGLE_TRIES, _SINGLE_TRIES_AFTER_MANY, _DOUBLE_TRIES = 1_024, 32, 64
 _NEAREST_STEPS = 32
@@ -37,6 +39,13 @@ def meeting_constraints(context: Context, genes: Genes, rng: np.random.Generator
     return _Repair(context, genes, rng, None).meet(constraints)
 
 
+class _Move(NamedTuple):
+    added: float
+    """To the gap of the constraints."""
+    variable: int
+    choice: int
+
+
 class _Repair:
     def __init__(self, context: Context, genes: Genes, rng: np.random.Generator, base: Genes | None) -> None:
         self._context, self._rng, self._genes = context, rng, genes.copy()
@@ -44,27 +53,36 @@ class _Repair:
         self._changed: list[int] = np.flatnonzero(genes != self._base).tolist()
         self._free = (genes == self._base) & (context.sizes > 1)
         self._free[list(context.scales)] = True  # A number may still be adjusted, as long as it does not go back.
+        self._likeliest = genes.item(self._changed[0]) if self._changed else -1
+        """Variables with this choice are tried first. A swap often mends, and so does more of what just helped."""
+        self._patience = _FRUITLESS_VARIABLES + (len(genes) * _STALLS if base is None else 0)
 
     def meet(self, constraints: Constraints) -> bool:
         """Keep changing a variable of a broken constraint: the first that helps, or else the least harmful."""
-        stalls, last = 0, -1
-        while broken := constraints.broken(self._genes):
+        stalls, last, broken = 0, -1, constraints.broken(self._genes)
+        while broken:
             variables = self._in_order(constraints.reaches[broken[self._rng.integers(len(broken))]])
-            best = math.inf, -1, 0
-            for variable in (one for one in variables if one != last or len(variables) == 1):
-                if (move := self._best_move(constraints, variable))[0] < best[0] and (best := move)[0] < 0:
-                    break
-            if (best[0] >= 0 and (stalls := stalls + 1) > _STALLS) or best[1] < 0:
+            if (move := self._next_move(constraints, [one for one in variables if one != last] or variables)) is None:
                 return False
-            _, last, choice = best
-            if best[0] >= 0 and self._rng.random() < _RANDOM_WHEN_STALLED:
+            added, last, choice = move
+            if added >= 0 and self._rng.random() < _RANDOM_WHEN_STALLED:
                 choice = next(self._choices(last, at_random=True), choice)
-            self._genes[last] = choice
-            # Two variables could otherwise inch towards each other for ever.
-            stalls += (
-                last in self._context.scales and best[0] < 0 and len(constraints.broken(self._genes)) >= len(broken)
-            )
+            self._likeliest, self._genes[last] = self._genes.item(last), choice
+            before, broken = broken, constraints.broken(self._genes)
+            # Two numbers could inch towards each other for ever, so for them only a constraint that is met counts.
+            stalls += added >= 0 or (last in self._context.scales and len(broken) >= len(before))
+            if broken and stalls > _STALLS:
+                return False
         return True
+
+    def _next_move(self, constraints: Constraints, variables: list[int]) -> _Move | None:
+        moves = []
+        for variable in variables[: max(0, self._patience)]:
+            if (move := self._best_move(constraints, variable)) is not None and move.added < 0:
+                return move
+            self._patience -= 1
+            moves += [move] if move else []
+        return min(moves, key=lambda move: move.added, default=None)
 
     def trials(self) -> Iterator[Genes]:
         """Yield the candidate as it is, then with one further change, and then with two or three."""
@@ -79,12 +97,10 @@ class _Repair:
             yield trial
 
     def _in_order(self, variables: Sequence[int]) -> list[int]:
-        """Shuffle the free ones. Those that have the choice which was just taken go first, since a swap often mends."""
+        """Return the free ones, in random order but for the likeliest."""
         order = self._rng.permutation(np.asarray(variables, np.int64))
         order = order[self._free[order]]
-        if len(self._changed) == 1 and self._changed[0] not in self._context.scales:
-            order = order[np.argsort(self._genes[order] != self._genes[self._changed[0]], kind="stable")]
-        return order.tolist()
+        return order[np.argsort(self._genes[order] != self._likeliest, kind="stable")].tolist()
 
     def _random_moves(self, variables: list[int]) -> list[tuple[int, int]]:
         chosen = [variables[at] for at in self._rng.integers(len(variables), size=self._rng.integers(2, 4))]
@@ -106,8 +122,7 @@ class _Repair:
         closed, size = (self._genes.item(variable), self._base.item(variable)), self._context.sizes.item(variable)
         return (choice for choice in choices if choice not in closed and 0 <= choice < size)
 
-    def _best_move(self, constraints: Constraints, variable: int) -> tuple[float, int, int]:
-        """Return what a variable's best other choice adds to the gap, the variable, and that choice."""
+    def _best_move(self, constraints: Constraints, variable: int) -> _Move | None:
         trial = self._genes.copy()
 
         def gap_at(choice: int) -> float:
@@ -115,16 +130,17 @@ class _Repair:
             return constraints.gap(trial, variable)
 
         own, scale = trial.item(variable), self._context.scales.get(variable)
-        before, choices = gap_at(own), self._choices(variable, at_random=True)
+        before, choices = gap_at(own), self._choices(variable, at_random=scale is not None)
         if scale is not None:
             nearby = {side: scale.shifted(own, side * (1e-18 if scale.step else _SLOPE_OVER), 0.0) for side in (-1, 1)}
             roots = (self._around_root(scale, own, other, before, gap_at(other)) for other in nearby.values())
             choices = self._onward(variable, chain(*roots, choices, [0, len(scale) - 1]))
-        best = math.inf, -1, 0
+        moves = []
         for choice in choices:
-            if (added := gap_at(choice) - before) < best[0] and (best := (added, variable, choice))[0] <= -before:
+            moves.append(_Move(gap_at(choice) - before, variable, choice))
+            if moves[-1].added <= -before:
                 break
-        return best
+        return min(moves, key=lambda move: move.added, default=None)
 
     def _around_root(self, scale: Scale, own: int, other: int, gap: float, other_gap: float) -> list[int]:
         """Follow the gap's slope to where it ends. Round values near there come before the exact one."""

@@ -2,6 +2,7 @@
 
 import copy
 import graphlib
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -10,12 +11,14 @@ import numpy as np
 
 from dsmga.arrays import Flags, Floats, Genes, Ints
 from dsmga.messages import unknown
+from dsmga.packing import MAX_CHOICES
 from dsmga.space.language import Expression, choice_operand, operand
 from dsmga.space.scale import Scale
 
 Domain = Sequence[Any] | Scale
 
 INACTIVE = -1
+_LARGEST_CODE = 1 << 31
 _REMEMBERED = 4_096
 _MOST_CHECKS = 2_048
 
@@ -37,8 +40,14 @@ class Rule:
 
     def gaps(self, columns: Ints) -> Floats:
         """Return `gap` for each row of the scope's genes."""
-        distinct, inverse = np.unique(columns, axis=0, return_inverse=True)
-        return np.array([self.gap(tuple(genes)) for genes in distinct.tolist()])[inverse]
+        codes = np.zeros(len(columns), np.int64)
+        for column in columns.T:  # Far quicker than NumPy's own comparison of whole rows.
+            ranks = np.unique(column, return_inverse=True)[1] if column.max(initial=0) >= MAX_CHOICES else column + 1
+            codes = codes * (ranks.max(initial=0) + 1) + ranks
+            if codes.max(initial=0) > _LARGEST_CODE:
+                codes = np.unique(codes, return_inverse=True)[1]
+        _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
+        return np.array([self.gap(tuple(genes)) for genes in columns[firsts].tolist()])[inverse]
 
     def _gap(self, genes: tuple[int, ...]) -> float:
         try:
@@ -47,6 +56,8 @@ class Rule:
             return 1.0
 
     def _values(self, genes: Sequence[int]) -> dict[str, Any]:
+        if INACTIVE not in genes:
+            return dict(zip(self.expression.names, map(operator.call, self._readers, genes), strict=True))
         parts = zip(self.expression.names, self._readers, genes, strict=True)
         return {name: read(gene) for name, read, gene in parts if gene != INACTIVE}
 
@@ -162,7 +173,7 @@ def unknown_name(expression: Expression, name: str, known: Iterable[str]) -> Val
 
 
 def _gap(rule: Rule, marked: list[int]) -> float:
-    genes = tuple([marked[variable] for variable in rule.scope])
+    genes = tuple(map(marked.__getitem__, rule.scope))
     return 0.0 if INACTIVE in genes else rule.gap(genes)
 
 

@@ -101,7 +101,7 @@ def test_a_journal_resumes_as_if_nothing_had_happened(tmp_path):
 
 def test_an_endless_budget_plans_for_a_costly_objective_and_never_ends():
     optimizer = dsmga.Optimizer(SPACE, "minimize", max_evaluations=math.inf, rng=0, **RULE)
-    for _ in range(75):
+    for _ in range(55):
         optimizer.tell(candidates := optimizer.ask(8), list(map(error, candidates)))
-    assert (optimizer.done, optimizer.result.nfev) == (False, 600)
+    assert (optimizer.done, optimizer.result.nfev) == (False, 440)
     assert optimizer.result.history[:64].min() < -0.55

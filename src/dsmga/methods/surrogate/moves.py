@@ -5,10 +5,12 @@ import numpy as np
 from dsmga.arrays import Genes, Ints
 from dsmga.kernels import RandomState, below, kernel, random_state, uniform
 from dsmga.methods.base import Context
+from dsmga.space.scale import Scale
 
 _JUMPS, _LONGEST_JUMP = 200, 24
 _NEAR_PLACES = np.array([1, 2, 4, 8, 16, 32])
 _FAR_PLACES = 8
+_RANGES_A_STEP = 10
 _LEAST_SPREAD, _MOST_SPREAD = 0.02, 0.6
 """The standard deviation of a jump along the ranges is log-uniform between these shares of them."""
 
@@ -47,16 +49,8 @@ class Mover:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._tables = {
-            variable: np.array(
-                [
-                    scale.at(position, 1 / scale.place_count)
-                    for position in np.linspace(0, 1, scale.place_count).tolist()
-                ],
-                context.archive.packing.dtype,
-            )
-            for variable, scale in context.scales.items()
-        }
+        tables = {scale: _table(scale).astype(context.archive.packing.dtype) for scale in set(context.scales.values())}
+        self._tables = {variable: tables[scale] for variable, scale in context.scales.items()}
         counts = context.sizes.copy()
         counts[list(context.scales)] = 0
         self.variables = np.repeat(np.arange(len(counts)), counts)
@@ -79,9 +73,10 @@ class Mover:
         return children
 
     def along_ranges(self, parents: Genes, rng: np.random.Generator) -> list[Genes]:
-        """Return, for each range, the parents moved to places nearby and to some at random."""
-        found = []
-        for variable, table in self._tables.items():
+        """Return, for each range or for some of many, the parents moved to places nearby and to some at random."""
+        found, variables = [], list(self._tables)
+        for variable in rng.permutation(variables)[:_RANGES_A_STEP].tolist() if variables else ():
+            table = self._tables[variable]
             own = self._context.scales[variable].places(parents[:, variable]).astype(np.int64)[:, None]
             far = rng.integers(len(table), size=(len(parents), _FAR_PLACES))
             places = np.hstack([own - _NEAR_PLACES, own + _NEAR_PLACES, far]).clip(0, len(table) - 1)
@@ -89,3 +84,9 @@ class Mover:
             children[:, variable] = table[places.ravel()]
             found.append(children[(places != own).ravel()])
         return found
+
+
+def _table(scale: Scale) -> Ints:
+    """Return the index of a round value at each place."""
+    positions = np.linspace(0, 1, scale.place_count).tolist()
+    return np.array([scale.at(position, 1 / scale.place_count) for position in positions])

@@ -147,6 +147,11 @@ class Expression:
             node = node.left
         first, steps = self._term(node), [(ARITHMETIC[type(one.op)], self._term(one.right)) for one in links[::-1]]
 
+        summed = [node, *(one.right for one in links)]
+        if all(isinstance(one.op, ast.Add) for one in links) and all(isinstance(one, ast.Name) for one in summed):
+            read = operator.itemgetter(*(one.id for one in summed if isinstance(one, ast.Name)))
+            return lambda values: sum(read(values))  # A count of hundreds of switches must be quick.
+
         def work_out(values: Values) -> Any:
             result = as_number(first(values))
             for combine, term in steps:
