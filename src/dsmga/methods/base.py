@@ -67,6 +67,8 @@ class Context:
     """The metrics of each evaluation, in a search under limits or for several scores."""
     until_converged: bool = False
     """No budget, time or target was given, so the search must end by its own rule."""
+    explores: bool = False
+    """The run has no end at which to measure its explanation, so the search should learn about the space as it goes."""
     noise: float = 0.0
     """The standard deviation of repeated scores."""
     ripple: float = 0.0

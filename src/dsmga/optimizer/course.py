@@ -11,7 +11,7 @@ import numpy as np
 
 from dsmga.archive import FAILED
 from dsmga.arrays import Genes
-from dsmga.methods.base import Context, Method
+from dsmga.methods.base import ENDLESS, Context, Method
 from dsmga.methods.ranges.grid import GridSearch, Start
 from dsmga.methods.repeats import remeasure
 from dsmga.methods.sampling import random_rows
@@ -145,7 +145,9 @@ class Course:
         archive, total = self._context.archive, self._budget.evaluations
         differing = (later for earlier, later in archive.repeats if archive.scores[earlier] != archive.scores[later])
         genes = archive.row(next(differing, int(np.argmax(archive.scores > FAILED))))
-        wanted = _GAUGING_SCORES if total is None else min(_GAUGING_SCORES, 2 + (total - self._context.spent) // 32)
+        # A run that may be stopped at any time is taken to be halfway.
+        left = self._context.spent + 32 if total == ENDLESS else total and total - self._context.spent
+        wanted = _GAUGING_SCORES if left is None else min(_GAUGING_SCORES, 2 + left // 32)
         yield from remeasure(genes[None], wanted - len(archive.samples(genes)))
 
     def _search(self) -> Step[str]:
@@ -156,7 +158,9 @@ class Course:
         start: Start = goals.method.start_discovery if goals.discovery else goals.method.start
         if self._context.scales and not goals.method.takes_scales:
             start = partial(GridSearch, start)
-        self._restarts = Restarts(replace(self._context, noise=self.noise, budget=planned), self._rng, start)
+        explores = goals.explain and self._budget.evaluations == ENDLESS
+        context = replace(self._context, noise=self.noise, budget=planned, explores=explores)
+        self._restarts = Restarts(context, self._rng, start)
         return (yield from self._restarts.run())
 
     def _ending(self, message: str) -> Ending:

@@ -105,3 +105,13 @@ def test_an_endless_budget_plans_for_a_costly_objective_and_never_ends():
         optimizer.tell(candidates := optimizer.ask(8), list(map(error, candidates)))
     assert (optimizer.done, optimizer.result.nfev) == (False, 440)
     assert optimizer.result.history[:64].min() < -0.55
+
+
+def test_an_endless_run_that_must_explain_also_looks_far_from_the_best():
+    def upper_quartile_of_later_scores(explain):
+        optimizer = dsmga.Optimizer(SPACE, "minimize", max_evaluations=math.inf, rng=0, explain=explain, **RULE)
+        for _ in range(6):
+            optimizer.tell(candidates := optimizer.ask(8), list(map(error, candidates)))
+        return np.quantile(optimizer.result.history[24:], 0.75)
+
+    assert upper_quartile_of_later_scores(explain=False) < 0 < upper_quartile_of_later_scores(explain=True)

@@ -34,6 +34,8 @@ _MARGIN_PER_MISS, _MOST_MARGIN = 0.01, 0.5
 """In standard deviations of the values. While nothing is gained, only ever larger gains count, or else the search
 would go on shuffling idle variables."""
 _FRUITLESS_TRIALS = 50
+_EXPLORING, _EXPLORING_WHEN_STALE, _EXPLORED_AMONG = 0.35, 0.75, 100
+"""Where a search `explores`, these shares of its candidates are the least known of some random ones."""
 
 
 class Belief(NamedTuple):
@@ -56,7 +58,7 @@ class SurrogateSearch(Search):
         self._patience = _PATIENCE + _PATIENCE_PER_FLIP * context.flips
         self._belief: Belief | None = None
         self._fitted_to = 0
-        self._owed_steps = 0.0
+        self._owed_steps = self._owed_looks = 0.0
         self._forgotten = 0
         """How many candidates belong to spent basins."""
         self._favourite_score = self._spent_score = FAILED
@@ -113,9 +115,20 @@ class SurrogateSearch(Search):
             self._spent_score = self._favourite_score
             return None
         pending = list(places_of(context, np.array(self._pending))) if self._pending else []
+        if context.explores and self._is_due_to_explore(belief):
+            return self._least_known(belief, pending)
         belief = belief._replace(record=belief.record + min(_MOST_MARGIN, _MARGIN_PER_MISS * belief.stale))
         proposer = Proposer(context, self.rng, self._mover, belief.fit.posterior, self._pending)
         return proposer.propose(belief.leaders, self._worth(belief, pending))
+
+    def _is_due_to_explore(self, belief: Belief) -> bool:
+        self._owed_looks += _EXPLORING if belief.stale < 2 * _LEAST_OPENING else _EXPLORING_WHEN_STALE
+        is_due, self._owed_looks = divmod(self._owed_looks, 1)
+        return bool(is_due)
+
+    def _least_known(self, belief: Belief, pending: list[Genes]) -> Genes:
+        rows = random_rows(self.context, self.rng, _EXPLORED_AMONG)
+        return rows[belief.fit.expecting(pending).predict(places_of(self.context, rows))[1].argmax()]
 
     def _worth(self, belief: Belief, pending: list[Genes]) -> Worth:
         posterior = belief.fit.expecting(pending)
