@@ -56,7 +56,7 @@ class Course:
         self, context: Context, rng: np.random.Generator, goals: Goals, budget: BudgetEstimate, noise: NoiseDetector
     ) -> None:
         self._context, self._rng, self._goals, self._budget = context, rng, goals, budget
-        self.is_noisy = noise.is_noisy
+        self._detector, self.is_noisy = noise, noise.is_noisy
         self._restarts: Restarts | None = None
         # A target must never be missed for the sake of explaining, and the score that met it must be the answer.
         explains = goals.explain and goals.target is None and not goals.discovery
@@ -111,12 +111,22 @@ class Course:
     def structure(self) -> Structure:
         """Return what the method learned and the flips around the answer showed, as far as the scores bear it out."""
         known, goals, answer = self._learned(), self._goals, self.answer()
-        if answer is None:
+        if answer is None or self._is_unvetted():
             return known
         met_target = answer.score >= (math.inf if goals.target is None else goals.target)
         if goals.explain and not goals.discovery and not met_target:
             known = self._schedule.explained(known, answer)
         return claims(known, replace(self._context, noise=self.noise))
+
+    def _is_unvetted(self) -> bool:
+        """Whether all scores were told beforehand, and may be noisy. Then no four of them show an interaction."""
+        context, archive = self._context, self._context.archive
+        if self._restarts is not None or self.is_noisy:
+            return False
+        if not archive.repeats:
+            return self._detector.is_untested and not is_covered(context)
+        rounding, pairs = context.rounding(), archive.scores[np.array(archive.repeats)]
+        return not all(map(rounding.covers_repeats, pairs[pairs[:, 0] != pairs[:, 1]]))
 
     def _learned(self) -> Structure:
         known = self._restarts.structure() if self._restarts else self._context.blank

@@ -11,6 +11,7 @@ from dsmga.space import Space
 from dsmga.space.outline import Outline
 
 ModelName = Literal["exact model", "partial model", "table", "Gaussian process", "sparse fit", "sum of effects", "mean"]
+LARGE_SHARE = 0.1
 
 
 class Pair(NamedTuple):
@@ -114,8 +115,9 @@ class Estimate:
     tested, r2
         How many scores it predicted without having seen them, and the share of their variance that it explained.
         That is NaN if none was tested.
-    reach
-        The share that it expects to explain over the whole space. It is below `r2` where the scores crowd together.
+    crowded, reach
+        Whether the scores crowd in a part of the space, as a search's do, and the most that `r2` can be expected to
+        be over all of it.
     deviation
         The standard deviation of the score.
     importance, importance_errors
@@ -126,8 +128,8 @@ class Estimate:
         The effects of the most important variables and of the strongest pairs, in the units of the score.
     rescaled
         Whether shares and effects are those of a monotone rescaling of the score.
-    constant, untried
-        The variables of which one value was scored, and the others of which some choice was not.
+    constant, thin
+        The variables of which one value was scored, and the others of which some values have few scores or none.
     confounded
         For a table, the sets of variables that change together, so that it cannot tell them apart.
     best
@@ -139,6 +141,7 @@ class Estimate:
     failed: int
     tested: int
     r2: float
+    crowded: bool
     reach: float
     deviation: float
     importance: tuple[float, ...]
@@ -149,7 +152,7 @@ class Estimate:
     surfaces: tuple[Surface, ...] = ()
     rescaled: bool = False
     constant: tuple[int, ...] = ()
-    untried: tuple[int, ...] = ()
+    thin: tuple[int, ...] = ()
     confounded: tuple[Group, ...] = ()
     best: Forecast | None = None
 
@@ -159,13 +162,13 @@ class Estimate:
 
     @property
     def predicts(self) -> bool:
-        """Whether the model explained at least a third of the variance of scores that it had not seen."""
-        return self.r2 >= 1 / 3
+        """Whether the model can be expected to explain at least a third of the variance of fresh scores."""
+        return self.reach >= 1 / 3
 
     @property
-    def is_thin(self) -> bool:
-        """Whether the scores leave much of the space unknown, though the model predicts those nearby."""
-        return self.predicts and self.reach < min(0.8, self.r2 - 0.1)
+    def has_skill(self) -> bool:
+        """Whether it predicted better than luck would, however little. Otherwise its errors do not hold."""
+        return self.reach * self.tested > 4
 
 
 class LazyEstimate:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dsmga.model.components import connected
 from dsmga.model.estimate.scored import Scored
-from dsmga.records.estimate import Estimate, LazyEstimate
+from dsmga.records.estimate import LARGE_SHARE, Estimate, LazyEstimate
 from dsmga.records.parts import Evidence, Link
 from dsmga.records.structure import AnyStructure, StructureRecord
 from dsmga.wording.estimate_text import provenance
@@ -73,10 +73,10 @@ def _estimate_of(scored: Scored, findings: StructureRecord) -> Estimate:
 
 
 def _pairs_to_link(known: StructureRecord, estimate: Estimate) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    """Return the clear pairs, and those that are new links. A pair that flips showed to add up is neither."""
+    """Return the pairs that may form groups, and those that are new links. None is one that flips showed to add up."""
     idle, apart = set(known.irrelevant), set(known.explanation.independent if known.explanation else ())
     pairs = [pair for pair in estimate.pairs if pair[:2] not in apart and idle.isdisjoint(pair[:2])]
-    clear = [pair[:2] for pair in pairs if pair.clear]
+    clear = [pair[:2] for pair in pairs if pair.clear or pair.share > LARGE_SHARE]
     return clear, [pair[:2] for pair in pairs if pair[:2] not in known.linked_pairs]
 
 

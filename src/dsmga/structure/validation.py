@@ -53,7 +53,7 @@ def validate_estimate(estimate: Estimate, outline: Outline, structure: Structure
         raise ValueError("estimate.importance and its errors must have a value for each of the names.")
     for variables in *(pair[:2] for pair in estimate.pairs + estimate.surfaces), *estimate.confounded:
         check.variables("estimate", variables)
-    check.variables("estimate", estimate.constant + estimate.untried)
+    check.variables("estimate", estimate.constant + estimate.thin)
     for curve in estimate.curves:
         check.settings("estimate.curves", [curve.variable], *zip(curve.genes))
     check.candidate("estimate.best", estimate.best and estimate.best.genes)

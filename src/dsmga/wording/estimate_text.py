@@ -11,8 +11,9 @@ from dsmga.records.parts import Evidence
 from dsmga.records.structure import StructureRecord
 from dsmga.wording.phrases import choice, label, members
 
-_LEAST_SHOWN = 0.001
-_BEST_SETTINGS = 30
+_NEGLIGIBLE, _STANDS_OUT = 0.002, 3.0
+"""A share of the largest share, and standard errors."""
+_BEST_SETTINGS, _GROUPS = 30, 8
 
 
 class Share(NamedTuple):
@@ -35,22 +36,18 @@ def titles(estimate: Estimate) -> tuple[str, str]:
 def leading_variables(structure: StructureRecord, estimate: Estimate, most: int) -> list[Share]:
     """Return the most important variables. Where the model hardly predicts, only those that stand out from chance."""
     shares, errors = estimate.importance, estimate.importance_errors
-    ranked = heapq.nlargest(most, range(len(shares)), key=shares.__getitem__)
-    least = _LEAST_SHOWN * min(1, 10 * max(shares))
-    shown = [one for one in ranked if shares[one] > (least if estimate.predicts else max(least, 3 * errors[one]))]
-    if not (
-        estimate.predicts or estimate.r2 > 0.05 or estimate.tested >= 1_000 or estimate.model != "Gaussian process"
-    ):
-        return []
+    shown = heapq.nlargest(most, range(len(shares)), key=shares.__getitem__)
+    if not estimate.predicts:
+        shown = [one for one in shown if estimate.has_skill and shares[one] > _STANDS_OUT * errors[one]]
+    elif len(shares) > most:
+        shown = [one for one in shown if shares[one] > _NEGLIGIBLE * max(shares)]
     return [Share(label(structure.names[one]), shares[one], _percent(shares[one], errors[one])) for one in shown]
 
 
 def other_variables(estimate: Estimate, shown: list[Share]) -> str:
     if not shown or not (rest := sorted(estimate.importance, reverse=True)[len(shown) :]):
         return ""
-    return (
-        f"and {len(rest):,} more, none above {_percent(max(rest[0], _LEAST_SHOWN * min(1, 10 * shown[0].share)), 0.0)}"
-    )
+    return f"and {len(rest):,} more, none above {_percent(max(rest[0], _NEGLIGIBLE * shown[0].share), 0.0)}"
 
 
 def leading_pairs(structure: StructureRecord, estimate: Estimate, most: int) -> list[Share]:
@@ -104,6 +101,8 @@ def provenance(estimate: Estimate) -> str:
     record = f"{_explained(estimate.r2)} of the variance of {tested} (R² = {_r2(estimate)})"
     if estimate.predicts:
         return f"The {model} predicted {record}."
+    if estimate.r2 >= 1 / 3:
+        return f"No model predicts the whole space: the data are too thin. Nearby, the {model} predicted {record}."
     return f"No model predicts these scores well: they are too few or too noisy. The {model} predicted {record}."
 
 
@@ -116,21 +115,24 @@ def sources_beside_estimate(structure: StructureRecord) -> list[Evidence]:
 def caveats(structure: StructureRecord, estimate: Estimate) -> list[str]:
     """Say where the data are too thin, and what was left out."""
     lines = []
-    if estimate.is_thin:
+    if estimate.crowded and estimate.best:
+        lines.append("The rows cover the combinations of values unevenly, so all figures hold for rows like these.")
+    elif estimate.crowded:
         lines.append(
-            "The scores crowd in a part of the space, and elsewhere the data are too thin: over all of it the model "
-            f"expects to predict {_explained(estimate.reach)} of the variance. dsmga.discover spreads them out."
+            "The scores crowd in a part of the space. Elsewhere the data are thin, and the estimate is rough: "
+            "scores of random candidates would sharpen it."
         )
-    for group in estimate.confounded[:8]:
-        lines.append(f"The data cannot tell these apart, since they change together: {members(structure, group)}.")
-    if estimate.confounded:
-        lines.append("Their shares may belong to any of them.")
-    if estimate.constant and not estimate.is_exact and estimate.rows > 1:
+    for group in estimate.confounded[:_GROUPS]:
+        together = members(structure, group)
+        lines.append(f"The data cannot tell these apart, so their effect may belong to any of them: {together}.")
+    if (more := len(estimate.confounded) - _GROUPS) > 0:
+        lines.append(f"The same holds for {counted(more, 'more set')} of variables that change together.")
+    if estimate.constant and estimate.rows > 1:
         lines.append(f"Constant in all scored rows, so of unknown effect: {members(structure, estimate.constant)}.")
-    if estimate.untried and not estimate.is_exact:
-        lines.append(f"Some choices have no score, and are guessed at: {members(structure, estimate.untried)}.")
+    if estimate.thin:
+        lines.append(f"Some values of these have few scores or none: {members(structure, estimate.thin)}.")
     if estimate.failed:
-        lines.append(f"Left out, since they have no score: {counted(estimate.failed, 'evaluation')}.")
+        lines.append(f"Left out for lack of a score: {counted(estimate.failed, 'trial')}. Failures are not predicted.")
     if (penalty := estimate.predictor.penalty) is not None:
         lines.append(
             f"Taken for a penalty, and counted as just beyond all others: {counted(penalty.rows, 'score')} of about "
@@ -152,9 +154,14 @@ def _explained(share: float) -> str:
 def _percent(share: float, error: float) -> str:
     """Write a share, with its standard error unless that is too small to show.
 
-    >>> _percent(0.6234, 0.041), _percent(0.00412, 0.0), _percent(1.0, 0.00001)
-    ('62% ± 4', '0.41%', '100%')
+    >>> _percent(0.6234, 0.041), _percent(0.0357, 0.0002), _percent(0.00041, 0.0), _percent(1e-7, 1e-7)
+    ('62% ± 4', '3.6%', '0.041%', '0%')
     """
-    if error < 5e-4 * min(1.0, 10 * share):
-        return f"{100 * share:.{3 if share >= 0.1 else 2}g}%"
-    return with_error(100 * share, 100 * error).replace(" ±", "% ±")
+    if error >= 0.001:
+        return (
+            with_error(100 * share, max(100 * error, 0.3)).partition(" ")[0]
+            + f"% ± {100 * error:.{int(error < 0.0295)}f}"
+        )
+    return (
+        f"{100 * share:.1f}%" if share >= 0.001 else f"{100 * share:.2g}%" if share >= max(1e-5, 10 * error) else "0%"
+    )

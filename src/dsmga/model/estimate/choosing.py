@@ -42,20 +42,24 @@ def estimate_of(scored: Scored, findings: StructureRecord) -> Estimate:
     table = Table(sample) if scored.is_table else None
     is_uniform = table is None or table.is_uniform
     candidates = sample.allowed(count, rng) if is_uniform else sample.some(count, rng)
+    is_free = is_uniform and scored.allows is None
     model = Model(fitted.predictor, space)
     if fitted.predictor.process or fitted.predictor.table:
         is_whole = is_uniform and not space.scales and count_candidates(space.sizes) <= count
-        effects = sampled_effects(model, space, fitted.coefficients, rng.permutation(candidates), is_whole)
+        effects = sampled_effects(
+            model, space, fitted.coefficients, rng.permutation(candidates), is_whole=is_whole, is_free=is_free
+        )
     else:
-        is_even = is_uniform and scored.allows is None
         doubt = np.nan_to_num(trial.mean_square) / len(sample)
-        effects = term_effects(fitted.predictor.terms, sample.frequencies(None if is_even else candidates), doubt)
+        effects = term_effects(fitted.predictor.terms, sample.frequencies(None if is_free else candidates), doubt)
     estimate = _described(sample, fitted, trial, effects, _unexplained(model, trial, candidates))
     estimate = replace(estimate, rows=int(np.isfinite(scored.scores).sum()))
     return (
         estimate
         if table is None
-        else replace(estimate, confounded=table.confounded(), best=table.best(model, scored.sign))
+        else replace(
+            estimate, crowded=not is_uniform, confounded=table.confounded(), best=table.best(model, scored.sign)
+        )
     )
 
 
@@ -106,13 +110,14 @@ def _best_fit(sample: Sample, sign: float, findings: StructureRecord, rng: np.ra
         folds = folds[:1] if sample.spread.mean() > 0.5 else []  # A step of a climb is no test of such a model.
     trials = [trial_of(fitter, sample, values, folds) for fitter in fitters]
     fitter, trial = min(zip(fitters, trials, strict=True), key=lambda pair: pair[1].mean_square)
-    if trial.r2 <= 0 and len(trial.errors) >= _FEWEST_TO_GIVE_UP:
+    if trial.r2 <= 0 and len(trial.errors) >= _FEWEST_TO_GIVE_UP and not sample.gap:
         trial = Trial(trial.values, trial.values - trial.values.mean(), np.ones(len(trial.values)))
-        return Fitted("mean", replace(flat, widening=trial.widening)), trial
+        return Fitted("mean", flat), trial
     fitted = trial.kept or fitter(np.ones(len(sample), np.bool_))
+    widening = max(trial.widening, 1.0 if sample.gap else 0.0)  # Crowded scores are easier than the rest.
     # With nothing held out, all that is known of the errors is how much the scores differ.
     scatter = fitted.predictor.scatter if folds else 1.0
-    return fitted._replace(predictor=replace(fitted.predictor, widening=trial.widening, scatter=scatter)), trial
+    return fitted._replace(predictor=replace(fitted.predictor, widening=widening, scatter=scatter)), trial
 
 
 def _unexplained(model: Model, trial: Trial, candidates: Genes) -> float:
@@ -125,9 +130,8 @@ def _unexplained(model: Model, trial: Trial, candidates: Genes) -> float:
 def _described(sample: Sample, fitted: Fitted, trial: Trial, effects: Effects, unexplained: float) -> Estimate:
     unit, variance = fitted.predictor.unit, effects.variance + unexplained
     per_variance = 1 / variance if variance > 0 else 0.0
-    is_bent = bool(fitted.predictor.levels) and not fitted.rescaled
-    pairs = pairs_that_stand_out(effects, per_variance, len(sample), trial, is_bent)
-    constant, untried = sample.unvaried()
+    is_own = fitted.name in ("exact model", "partial model", "table")
+    pairs = pairs_that_stand_out(effects, per_variance, len(sample), trial)
 
     def in_units(values: Floats) -> tuple[float, ...]:
         return tuple((unit * values + 0.0).tolist())
@@ -139,7 +143,8 @@ def _described(sample: Sample, fitted: Fitted, trial: Trial, effects: Effects, u
         failed=sample.failed,
         tested=len(trial.errors),
         r2=trial.r2,
-        reach=min(trial.r2, effects.variance * per_variance),
+        reach=min(trial.r2, effects.variance * per_variance) if not is_own and sample.gap else trial.r2,
+        crowded=not is_own and sample.gap > 0 and (sample.gap > 1 or bool(sample.thin)),
         deviation=abs(unit) * math.sqrt(variance),
         importance=tuple(np.minimum(1, effects.totals * per_variance).tolist()),
         importance_errors=tuple((effects.errors * per_variance).tolist()),
@@ -151,6 +156,6 @@ def _described(sample: Sample, fitted: Fitted, trial: Trial, effects: Effects, u
         ),
         surfaces=tuple(Surface(*pair[:2], tuple(map(in_units, one))) for pair, one in tables if one is not None),
         rescaled=fitted.rescaled,
-        constant=constant,
-        untried=untried,
+        constant=() if is_own else sample.constant,
+        thin=() if is_own else sample.thin,
     )

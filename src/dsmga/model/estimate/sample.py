@@ -15,6 +15,10 @@ from dsmga.space.scale import Scale
 _MOST_ROWS, _MOST_ROWS_OF_A_RUN, _MOST_BYTES = 250_000, 50_000, 1 << 27
 _USUAL_DISTANCE = 2.0
 """Deviations below the distance between random candidates, from which a candidate passes for random."""
+_MOSTLY, _PLENTY, _UNEVEN = 0.8, 200, 1.6
+_RARE, _DEVIATIONS = 0.4, 2.5
+"""A choice is rare if it has at most this share of the rows that it should, and that is beyond chance."""
+_FEWEST_COMPARED, _CELLS_COMPARED = 200, 1 << 20
 _RANGE_VALUES = 12
 _MOST_TESTS, _FEWEST_ALLOWED = 20_000, 100
 
@@ -61,16 +65,14 @@ class Sample:
         """Which rows are as far from the one before, and from the best, as random ones are. A search's seldom are."""
         if self._scored.is_table:
             return np.ones(len(self), np.bool_)
-        random = coarse(self.space, self.allowed(64, np.random.default_rng(0)))
-        distances = np.count_nonzero(random != np.roll(random, 1, axis=0), axis=1)
-        far, rows = max(1.0, distances.mean() - _USUAL_DISTANCE * distances.std()), coarse(self.space, self.rows)
+        rng, rows = np.random.default_rng(0), coarse(self.space, self.rows)
+        usual = _distances(coarse(self.space, rng.permutation(self.allowed(128, rng))))
         best = rows[np.argmax(self._scored.sign * self.scores)]
-        return np.array(
-            [
-                min(np.count_nonzero(rows[at] != other) for other in (rows[at - 1], best)) >= far
-                for at in range(len(rows))
-            ]
-        )
+        nearest = (min(np.count_nonzero(row != other) for other in (rows[at - 1], best)) for at, row in enumerate(rows))
+        spread = np.fromiter(nearest, int) >= max(1.0, usual.mean() - _USUAL_DISTANCE * usual.std())
+        # Rows made of solved blocks are far apart too, but their distances vary much more.
+        some = rows[rng.permutation(np.flatnonzero(spread))[:_PLENTY]]
+        return spread & (len(some) < 2 or _distances(some).std() < _UNEVEN * usual.std() + 0.5)
 
     def allowed(self, count: int, rng: np.random.Generator) -> Genes:
         """Return about so many allowed candidates, or all of a space that has fewer.
@@ -106,13 +108,34 @@ class Sample:
             (np.bincount(one, minlength=size) / len(rows)).tolist() for one, size in zip(columns, sizes, strict=True)
         ]
 
-    def unvaried(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """Return the variables of which one value was scored, and the others of which some choice was not."""
-        is_constant = self.rows.min(axis=0) == self.rows.max(axis=0)
-        sizes, scales = self.space.sizes, self.space.scales
-        several = (one for one in np.flatnonzero(~is_constant & (sizes > 2)).tolist() if one not in scales)
-        untried = (one for one in several if len(np.unique(self.rows[:, one])) < sizes[one])
-        return tuple(np.flatnonzero(is_constant).tolist()), tuple(untried)
+    @cached_property
+    def constant(self) -> tuple[int, ...]:
+        return tuple(np.flatnonzero(self.rows.min(axis=0) == self.rows.max(axis=0)).tolist())
+
+    @cached_property
+    def thin(self) -> tuple[int, ...]:
+        """The variables of which a choice, or a quarter of the range, is absent or far rarer than among allowed rows."""
+        rng, count = np.random.default_rng(0), max(_FEWEST_COMPARED, _CELLS_COMPARED // len(self.space))
+        rows, constant = coarse(self.space, self.some(count, rng)), set(self.constant)
+        allowed, found = coarse(self.space, self.allowed(min(count, 1_000), rng)), []
+        for variable, (own, usual) in enumerate(zip(rows.T, allowed.T, strict=True)):
+            expected = len(rows) * np.bincount(usual, minlength=256) / len(usual)
+            counts = np.bincount(own, minlength=256)
+            is_rare = (counts <= _RARE * expected) & (counts <= expected - _DEVIATIONS * np.sqrt(expected))
+            if variable not in constant and ((is_rare | (counts == 0)) & (expected > 0)).any():
+                found.append(variable)
+        return tuple(found)
+
+    @cached_property
+    def gap(self) -> int:
+        """The changes from a random candidate to the nearest scored one, if a search's scores crowd together; or 0."""
+        is_spread = np.count_nonzero(self.spread) >= min(_MOSTLY * len(self), _PLENTY)
+        if self._scored.is_table or self.covers_the_space or (is_spread and not self.thin):
+            return 0
+        rng = np.random.default_rng(0)
+        rows = coarse(self.space, self.some(max(_FEWEST_COMPARED, _CELLS_COMPARED // len(self.space)), rng))
+        nearest = [np.count_nonzero(rows != one, axis=1).min() for one in coarse(self.space, self.allowed(64, rng))]
+        return max(1, int(np.median(nearest)))
 
     @property
     def _place_counts(self) -> list[int]:
@@ -129,6 +152,10 @@ class Sample:
             values = np.array([scale.drawn((at + 0.5) / _RANGE_VALUES) for at in range(_RANGE_VALUES)])
             rows[:, variable] = values[(shares[:, variable] * _RANGE_VALUES).astype(int)]
         return rows
+
+
+def _distances(rows: Genes) -> Ints:
+    return np.count_nonzero(rows != np.roll(rows, 1, axis=0), axis=1)
 
 
 def places_in(space: Space, rows: Genes) -> Genes:

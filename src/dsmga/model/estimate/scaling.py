@@ -8,8 +8,9 @@ import numpy as np
 from dsmga.arrays import Floats
 from dsmga.records.estimate import Penalty, Predictor
 
-_FAR = 100.0
-"""A penalty lies so many times further from the other scores than those lie from each other."""
+_FAR, _FAR_BY_SIZE, _WIDER = 100.0, 10.0, 2.0
+"""A penalty lies so many times further from the other scores than those lie from each other, and a tenth as many
+times their size. Its own scores may differ twice as much as the others."""
 _FEWEST_OTHERS = 4
 _SKEWED = 0.25
 _FLOOR = 0.05
@@ -75,18 +76,22 @@ def bent_links(values: Floats, zero: float) -> Iterator[Link]:
 
 
 def _without_gap(scores: Floats, sign: float) -> tuple[Floats, Penalty | None]:
-    """Move penalties next to the other scores, which they would drown.
+    """Move a penalty next to the other scores, which it would drown.
 
-    Those are a minority of the distinct scores, far out on the worse side; or a single one on either side.
+    That is one level far out, which is one score or else lies on the worse side. Several levels may be large effects
+    that add up, and to move those would make them interact.
     """
     for side in -sign, sign:
         distinct = np.unique(side * scores) / 4  # Quarters cannot overflow.
-        ranges = distinct[:-1] - distinct[0]
-        first = max(_FEWEST_OTHERS - 1, len(distinct) // 2 if side == -sign else len(distinct) - 2)
-        if len(gaps := np.flatnonzero(np.diff(distinct)[first:] / _FAR > ranges[first:])):
-            last, nearest, width = distinct[first + gaps[0]], distinct[first + gaps[0] + 1], ranges[first + gaps[0]]
+        if len(distinct) <= _FEWEST_OTHERS:
+            break
+        at = int(np.argmax(np.diff(distinct)))
+        last, nearest, width = distinct[at], distinct[at + 1], distinct[at] - distinct[0]
+        is_far = (nearest - last) / _FAR > max(width, abs(last) / _FAR_BY_SIZE)
+        is_one_level = distinct[-1] - nearest <= _WIDER * width * (side == -sign)
+        if at + 1 >= _FEWEST_OTHERS and is_far and is_one_level:
             far = side * scores / 4 > last
-            moved = last + width / 2 + np.minimum(side * scores / 4 - nearest, width)
+            moved = last + width / 2 + (side * scores / 4 - nearest)
             penalty = Penalty(4 * side * (last + width / 4), 4 * side * (last + width / 2 - nearest), int(far.sum()))
             return np.where(far, 4 * side * moved, scores), penalty
     return scores, None

@@ -46,10 +46,13 @@ class Effects(NamedTuple):
     curves: dict[int, tuple[Ints, Floats, Floats]]
     """By variable: its genes, their effects, and the errors of those."""
     pairs: dict[tuple[int, int], PairEffect]
+    variance_error: float = 0.0
 
 
-def sampled_effects(model: Model, space: Space, coefficients: Floats, candidates: Genes, is_whole: bool) -> Effects:
-    """`candidates` are allowed ones in random order; `is_whole` says that they are all there are."""
+def sampled_effects(
+    model: Model, space: Space, coefficients: Floats, candidates: Genes, *, is_whole: bool, is_free: bool
+) -> Effects:
+    """`candidates` are allowed ones in random order; `is_whole` says that they are all, and `is_free` that any are."""
     candidates = _binned(space, candidates)
     variables = np.flatnonzero((candidates != candidates[0]).any(axis=0))
     totals, errors = np.zeros((2, len(space)))
@@ -69,7 +72,8 @@ def sampled_effects(model: Model, space: Space, coefficients: Floats, candidates
         used = len(candidates)
     profiles = _Profiles(model, coefficients, candidates, variables, used)
     totals[variables], errors[variables] = profiles.totals(is_whole)
-    return Effects(profiles.variance, totals, errors, profiles.curves(), profiles.pairs(is_whole))
+    variance, error = profiles.variance(is_free)
+    return Effects(variance, totals, errors, profiles.curves(), profiles.pairs(is_whole), 0.0 if is_whole else error)
 
 
 class _Profiles:
@@ -97,9 +101,18 @@ class _Profiles:
             values *= np.interp(levels, grid, np.gradient(curve, grid))
             values += np.interp(levels, grid, curve)
         self._values = values.reshape(len(candidates), len(genes), -1)
-        self.variance = float(self._values[:, self._parts[0], 0][self._taken[:, self._parts[0]]].var())
+        own = self._values[:, self._parts[0], 0][self._taken[:, self._parts[0]]]
+        self._squares = [(own - own.mean()) ** 2]
+        """Ways to get the variance: from the candidates, and then from all values of each variable in them."""
         for part, weights in zip(self._parts, self._weights, strict=True):
-            self._values[:, part] -= (weights @ self._values[:, part])[:, None]
+            means = weights @ self._values[:, part]
+            self._squares.append((self._values[:, part, 0] - means[:, 0].mean()) ** 2 @ weights)
+            self._values[:, part] -= means[:, None]
+
+    def variance(self, is_free: bool) -> tuple[float, float]:
+        """Return the variance and its standard error. Unless all values are free to meet, only the candidates count."""
+        squares = min(self._squares if is_free else self._squares[:1], key=np.std)
+        return float(squares.mean()), float(squares.std() / np.sqrt(len(squares)))
 
     def totals(self, is_whole: bool = False) -> tuple[Floats, Floats]:
         totals, errors = np.zeros((2, len(self._parts)))

@@ -3,6 +3,7 @@
 from itertools import combinations, pairwise
 
 import numpy as np
+from scipy.special import chdtrc
 
 from dsmga.arrays import Flags, Genes, Group
 from dsmga.model.estimate.prediction import Model
@@ -17,6 +18,7 @@ _MISSED = 8.0
 """Two values that never meet, where chance would have them meet so often, are taken to rule each other out."""
 _DETERMINED, _DEPENDENT, _PART = 0.9, 0.02, 0.2
 """The share of one variable that another explains, the variance left in a sum of some, and a weight in that sum."""
+_BY_CHANCE = 0.01
 _STARTS, _MOST_STEPS, _RANGE_VALUES, _MOST_MOVES = 4, 500, 33, 2_000
 
 
@@ -146,11 +148,16 @@ class Table:
 def _explained(counts: Genes) -> float:
     """Return how much of the columns' variation the rows explain, beyond what so many rows would by chance.
 
-    That is Goodman and Kruskal's tau, adjusted as R² is.
+    That is Goodman and Kruskal's tau, adjusted as R² is. It is 0 if so few rows may well agree by chance.
     """
     counts = counts[counts.any(axis=1)]
     total, sizes = counts.sum(), counts.sum(axis=1)
-    if total < len(counts) + 2 or len(counts) < 2 or (counts.any(axis=0)).sum() < 2:
+    shares = counts.sum(axis=0)[counts.any(axis=0)] / total
+    if total < 2 * len(counts) or min(len(counts), len(shares)) < 2:
+        return 0.0
+    expected = np.outer(sizes, shares)
+    misfit = np.sum((counts[:, counts.any(axis=0)] - expected) ** 2 / expected)
+    if chdtrc((len(counts) - 1) * (len(shares) - 1), misfit) > _BY_CHANCE:
         return 0.0
     within = (total - (counts**2).sum(axis=1) @ (1 / sizes)) / (total - len(counts))
     return float(1 - within / ((total - counts.sum(axis=0) @ counts.sum(axis=0) / total) / (total - 1)))

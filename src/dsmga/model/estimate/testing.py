@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from dsmga.arrays import Flags, Floats
+from dsmga.arrays import Flags, Floats, Ints
 from dsmga.model.estimate.prediction import Model
-from dsmga.model.estimate.sample import Sample
+from dsmga.model.estimate.sample import Sample, coarse
 from dsmga.records.estimate import ModelName, Predictor
 
 _FOLDS, _FOLDS_IF_FEW, _FEW = 5, 10, 60
 _FEWEST, _ENOUGH, _MOST_IN_A_FOLD = 4, 300, 2_000
-_FEWEST_SPREAD = 60
+_FEWEST_SPREAD, _MOST_CELLS = 60, 1 << 30
 _NEGLIGIBLE = 0.05
 """A model that lacks only this share of the rows is kept, and not fitted again."""
 _UNSURE = 3.0
@@ -64,25 +64,38 @@ class Trial(NamedTuple):
         return float(np.clip(1, *np.quantile(sizes, _HELD, method="weibull"))) * (1 + _UNSURE / len(sizes))
 
 
-def folds_of(sample: Sample, rng: np.random.Generator) -> list[Flags]:
-    """Return the rows to hold out, in turn. Repeats stay together, and rows that are spread out are preferred."""
+class Fold(NamedTuple):
+    """The rows that a fit must do without, and those of them that it is tested on."""
+
+    held: Flags
+    tested: Ints
+
+
+def folds_of(sample: Sample, rng: np.random.Generator) -> list[Fold]:
+    """Repeats are held out together. Where scores crowd, so is all that lies nearer than fresh candidates would."""
     units = np.arange(len(sample)) if sample.covers_the_space else sample.candidates
-    pool = np.unique(units[sample.spread])
-    pool = rng.permutation(pool if len(pool) >= _FEWEST_SPREAD else np.unique(units))
+    pool = np.unique(units, return_index=True)[1]
+    pool = pool[sample.spread[pool]] if np.count_nonzero(sample.spread[pool]) >= _FEWEST_SPREAD else pool
+    near: dict[int, Flags] = {}
+    if sample.gap > 1:
+        rows, taken = coarse(sample.space, sample.rows), np.zeros(len(sample), np.bool_)
+        for index in pool.tolist():
+            if not taken[index] and len(near) < min(_ENOUGH, max(_FEWEST, _MOST_CELLS // rows.size)):
+                near[index] = np.count_nonzero(rows != rows[index], axis=1) < sample.gap
+                taken |= near[index]
+        pool = np.array(list(near))
     if len(pool) < _FEWEST:
         return []
-    parts = np.array_split(pool, min(len(pool), _FOLDS_IF_FEW if len(pool) < _FEW else _FOLDS))
-    return [np.isin(units, part[:_MOST_IN_A_FOLD]) for part in parts[: math.ceil(_ENOUGH / len(parts[0]))]]
+    parts = np.array_split(rng.permutation(pool), min(len(pool), _FOLDS_IF_FEW if len(sample) < _FEW else _FOLDS))
+    parts = [part[:_MOST_IN_A_FOLD] for part in parts[: math.ceil(_ENOUGH / len(parts[0]))]]
+    helds = (np.any([near[one] for one in part], axis=0) if near else np.isin(units, units[part]) for part in parts)
+    return [Fold(held, part) for held, part in zip(helds, parts, strict=True) if np.count_nonzero(~held) > 1]
 
 
-def trial_of(fitter: Fitter, sample: Sample, values: Floats, folds: list[Flags]) -> Trial:
+def trial_of(fitter: Fitter, sample: Sample, values: Floats, folds: list[Fold]) -> Trial:
     parts, kept = [np.zeros((3, 0))], None
-    for held in folds:
+    for held, indices in folds:
         fitted = fitter(~held)
-        # A candidate that a run repeats again and again counts once.
-        indices = np.flatnonzero(held)
-        if not sample.covers_the_space:
-            indices = indices[np.unique(sample.candidates[indices], return_index=True)[1]]
         means, variances = Model(fitted.predictor, sample.space).values(sample.rows[indices])
         parts.append(np.array([values[indices], values[indices] - means, variances]))
         kept = fitted if held.mean() < _NEGLIGIBLE else None
