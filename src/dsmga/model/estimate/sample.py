@@ -114,7 +114,7 @@ class Sample:
 
     @cached_property
     def thin(self) -> tuple[int, ...]:
-        """The variables of which a choice, or a quarter of the range, is absent or far rarer than among allowed rows."""
+        """The variables of which a choice, or a quarter of the range, is absent or far rarer than at random."""
         rng, count = np.random.default_rng(0), max(_FEWEST_COMPARED, _CELLS_COMPARED // len(self.space))
         rows, constant = coarse(self.space, self.some(count, rng)), set(self.constant)
         allowed, found = coarse(self.space, self.allowed(min(count, 1_000), rng)), []
