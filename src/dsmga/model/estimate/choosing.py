@@ -131,7 +131,7 @@ def _described(sample: Sample, fitted: Fitted, trial: Trial, effects: Effects, u
     unit, variance = fitted.predictor.unit, effects.variance + unexplained
     per_variance = 1 / variance if variance > 0 else 0.0
     is_own = fitted.name in ("exact model", "partial model", "table")
-    pairs = pairs_that_stand_out(effects, per_variance, len(sample), trial)
+    pairs = pairs_that_stand_out(effects, per_variance, len(sample), trial, fitted.interacts)
 
     def in_units(values: Floats) -> tuple[float, ...]:
         return tuple((unit * values + 0.0).tolist())

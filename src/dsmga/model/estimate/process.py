@@ -28,7 +28,10 @@ _FEWEST_TO_BEND, _CLEARLY_BETTER = 12, 2.0
 """A bent link makes every two variables interact, so it must err less than none by so many standard errors."""
 _FAR_LESS, _MANY = 0.7, 50
 """Or else leave only this share of the squared errors of so many rows."""
-_FAR_OUT = 3.5
+_FAR_OUT, _NOTABLE = 3.5, 0.3
+"""An outlier is off by so many of its own deviations, and by this share of the scores' deviation."""
+_FEW, _STRONG_EVIDENCE = 150, 6.0
+"""Among so few rows, the log of the odds for interactions against a plain sum is the keener test."""
 
 
 def rows_to_learn_from(variables: int) -> int:
@@ -47,7 +50,7 @@ class ProcessFitter:
         order, spread = rng.permutation(len(sample)), sample.spread
         order = np.append(order[spread[order]], order[~spread[order]][:_MOST_CROWDED])
         self._order = order[: int(_EXTENDING_WORK / (len(space) * self._basis))]
-        self._link, self._robust = STRAIGHT, False
+        self._link, self._robust, self._interacts = STRAIGHT, False, False
         self._choose_link()
 
     def __call__(self, chosen: Flags) -> Fitted:
@@ -68,9 +71,8 @@ class ProcessFitter:
             left * fit.scale,
             fit.nugget,
         )
-        return Fitted(
-            "Gaussian process", replace(self._with(self._link), process=process, scatter=scatter), coefficients
-        )
+        predictor = replace(self._with(self._link), process=process, scatter=scatter)
+        return Fitted("Gaussian process", predictor, coefficients, interacts=self._interacts)
 
     def _choose_link(self) -> None:
         firsts, values, _ = self._means(np.ones(len(self._sample), np.bool_))
@@ -79,14 +81,16 @@ class ProcessFitter:
         links = list(bent_links(values, -self._scaling.centre / self._scaling.unit))
         firsts, values = firsts[: self._learned], values[: self._learned]
 
-        def trial(link: Link, robust: bool) -> tuple[Floats, bool]:
-            """Return the size of each row's error when it is left out, and whether any is far out."""
-            fit = Regression(self._layout, rows := self._rows(link, firsts, values), robust).learn()
-            means, variances = fit.left_out
-            errors = np.abs(expected(self._with(link), means, variances)[0] - values)
-            return errors, bool((np.abs(rows.levels - means) > _FAR_OUT * np.sqrt(variances)).any())
+        def trial(link: Link, robust: bool) -> tuple[Floats, Regression]:
+            """Return the size of each row's error when it is left out, and the fit."""
+            fit = Regression(self._layout, self._rows(link, firsts, values), robust).learn()
+            return np.abs(expected(self._with(link), *fit.left_out)[0] - values), fit
 
-        straight, has_outliers = trial(STRAIGHT, False)
+        straight, fit = trial(STRAIGHT, False)
+        has_outliers = (straight > np.maximum(_FAR_OUT * np.sqrt(fit.left_out[1]), _NOTABLE)).any()
+        if not has_outliers and len(values) <= _FEW:  # An outlier would pass for an interaction.
+            plain = Regression(self._layout, fit.rows, robust=False, additive=True).learn()
+            self._interacts = fit.evidence - plain.evidence > _STRONG_EVIDENCE
         if has_outliers and _is_clearly_less(errors := trial(STRAIGHT, True)[0], straight):
             # Giving up on a few hard rows makes the rest easier. Only with true outliers does it cost nothing.
             self._robust = bool(errors @ errors < straight @ straight)

@@ -22,6 +22,7 @@ _TYPICAL_NUGGET, _TYPICAL_SCALE = 0.02, 0.5
 _SPREAD, _SPREAD_OF_SCALE = 1.8, 3.0
 """The prior's standard deviation of a weight's logarithm."""
 _LOG_RANGE = (-14.0, 8.0)
+_ADDITIVE_SHIFT = 6.0
 _JITTER = 1e-9
 _ROUNDS, _STEPS = 3, 9
 _PASSES, _DAMPING = 4, 0.4
@@ -44,10 +45,15 @@ class Rows(NamedTuple):
 class Regression:
     """`logs` are those of the covariance's weights, then of the nugget, and last of a factor on all."""
 
-    def __init__(self, layout: Layout, rows: Rows, robust: bool, logs: Floats | None = None) -> None:
+    def __init__(
+        self, layout: Layout, rows: Rows, robust: bool, logs: Floats | None = None, *, additive: bool = False
+    ) -> None:
         self._known, self.rows, self._robust = Known(layout, rows.places), rows, robust
         self._prior = np.log(np.append(layout.typical_weights, [_TYPICAL_NUGGET, _TYPICAL_SCALE]))
         self._own = int(np.count_nonzero(layout.used))
+        if additive:  # Tiny weights leave the product next to constant, and the sum's own weight makes up for them.
+            self._prior[: self._own] -= _ADDITIVE_SHIFT
+            self._prior[-3] += _ADDITIVE_SHIFT
         self._targets, self.excess = rows.levels.copy(), np.zeros(len(rows.levels))
         self._settle(self._prior if logs is None else logs)
 
@@ -60,9 +66,10 @@ class Regression:
             self._settle(minimize(self._loss, self.logs, jac=True, bounds=bounds, options=options).x)
         return self
 
-    def moments(self, places: Genes) -> tuple[Floats, Floats]:
-        """Return the mean and the variance of a fresh level at each candidate."""
-        return self._moments(*self.covariance.with_known(places))
+    @property
+    def evidence(self) -> float:
+        """The log of the posterior density of the weights, to compare fits that have no sites."""
+        return -self._loss(self.logs)[0]
 
     def perturbed(self, count: int, rng: np.random.Generator) -> Floats:
         """Return as columns the coefficients, and so many others that the same errors with random signs would give."""

@@ -13,13 +13,19 @@ _FALSE_CLAIMS = 0.001
 """The chance that noise alone makes some pair clear, or makes all of them stand out together."""
 _LEAST_SHARE, _LEAST_EXACT_SHARE = 1e-3, 1e-12
 """Of the predictions' variance. Less than the first may only make up for a curve that is not quite right."""
-_LEAST_LIKELY_SHARE, _LIKELY, _LEAST_R2 = 0.008, 1.5, 0.3
+_LEAST_LIKELY_SHARE, _LIKELY = 0.008, 1.5
 """A likely pair has this share, and so many times what chance gives."""
+_LEAST_R2, _GOOD_R2 = 0.3, 0.75
 _MOST_PAIRS = 5_000
 
 
-def pairs_that_stand_out(effects: Effects, per_variance: float, rows: int, trial: Trial) -> tuple[Pair, ...]:
-    """Return the pairs that are clear and, once the score is shown to be no plain sum, those that are likely."""
+def pairs_that_stand_out(
+    effects: Effects, per_variance: float, rows: int, trial: Trial, interacts: bool
+) -> tuple[Pair, ...]:
+    """Return the pairs that are clear and, once the score is shown to be no plain sum, those that are likely.
+
+    `interacts` says that another test has shown that, which vouches for the strongest pair.
+    """
     is_exact = len(trial.errors) > 0 and not trial.errors.any()
     # A model that predicts nothing has chosen its weights by the noise, and then its errors do not hold.
     if not effects.pairs or not (is_exact or trial.r2 * len(trial.errors) > 1):
@@ -39,6 +45,8 @@ def pairs_that_stand_out(effects: Effects, per_variance: float, rows: int, trial
         is_large = trial.r2 > _LEAST_R2 and (shares[likely] > LARGE_SHARE).any()
         if clear.any() or is_large or together < _FALSE_CLAIMS:
             kept = clear | likely
+        if interacts and trial.r2 > _GOOD_R2:
+            kept = kept | ((shares == shares.max()) & (shares > _LEAST_LIKELY_SHARE))
     errors = np.hypot(errors, shares * effects.variance_error) * per_variance
     order, pairs = np.argsort(-variances, kind="stable"), list(effects.pairs)
     return tuple(

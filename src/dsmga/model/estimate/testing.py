@@ -29,6 +29,8 @@ class Fitted(NamedTuple):
     predictor: Predictor
     coefficients: Floats = np.zeros((0, 0))
     rescaled: bool = False
+    interacts: bool = False
+    """Whether it is far likelier than a plain sum."""
 
 
 Fitter = Callable[[Flags], Fitted]
