@@ -98,6 +98,20 @@ def test_blanks_are_inactive_or_a_choice_or_cost_their_rows():
     assert found.losses == ["Left out, since 'size' is blank there: 2 rows."]
 
 
+def test_a_column_may_be_active_under_either_of_two_conditions():
+    frame = results()
+    frame.insert(0, "depth", np.where(frame["scaled"] | (frame["model"] == "tree"), np.arange(120) / 7, np.nan))
+    found = past(frame)
+    assert found.space.active(found.rows)[:, 0].tolist() == frame["depth"].notna().tolist()
+
+
+def test_units_a_slip_of_case_and_thousands_make_no_difference(tmp_path):
+    (path := tmp_path / "a.csv").write_text("metal;load;ms\n;kg;ms\nPd;20;1,5\nPD;1.000;2\nPd;500;3\nCo;20;4\nCO;20;5")
+    found = past(path)
+    assert [list(one.choices) for one in found.space.variables.values()] == [["Pd", "Co", "CO"], [20, 500, 1000]]
+    assert found.scores.tolist() == [1.5, 2, 3, 4, 5]
+
+
 def test_trials_and_their_export_leave_the_other_metrics_out(tmp_path):
     def f(x):
         return {"size": x["a"] * x["b"] + x["c"], "stage": x["a"] % 2}

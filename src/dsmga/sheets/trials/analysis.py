@@ -143,6 +143,8 @@ def _of_columns(columns: list[Column], score: str, names: list[str] | None) -> P
         found = [observed(chosen[name], as_written=is_ours) for name in dict.fromkeys(names)]
         left_out = {one.name: "empty" for one in found if not one.values}
         found = [one for one in found if one.values]
+    for one in () if is_ours else found:
+        check_stray_text(one)
     losses: list[str] = []
     found, kept = _with_blanks_resolved(found, len(scores), losses)
     return PastResults(*_space_of(found), scores[kept], left_out, losses)
@@ -168,7 +170,6 @@ def _with_blanks_resolved(found: list[Observed], length: int, losses: list[str])
     resolved: dict[int, Observed] = {}
     kept = np.ones(length, np.bool_)
     for at, one in sorted(enumerate(found), key=lambda pair: -int(pair[1].filled.sum())):
-        check_stray_text(one)
         blanks = int((~one.filled).sum())
         if not blanks:
             resolved[at] = one

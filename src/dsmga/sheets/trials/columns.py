@@ -225,17 +225,28 @@ def _check_overflow(table: Table, top: int) -> None:
 
 
 def _holds_a_trial(table: Table, top: int) -> Flags:
-    """Pass over empty rows, remarks, headings that come again, and totals."""
+    """Pass over empty rows, remarks, units, headings that come again, and totals."""
     codes, headings = table.codes, table.codes[top]
     filled = np.count_nonzero(codes, axis=1)
     is_remark = (filled == 1) & np.isnan(table.numbers[codes.max(axis=1)]) & (filled[top] > 2)
     kept = (np.arange(len(codes)) > top) & (filled > 0) & ~is_remark & (codes != headings).any(axis=1)
+    if kept.sum() > 1 and _holds_units(table, top + 1, kept):
+        kept[top + 1] = False
     for row in np.flatnonzero(kept)[-_FOOTER_ROWS:].tolist():
         first = codes[row, column := int(np.flatnonzero(codes[row])[0])]
         is_apart = filled[row] < filled[kept].max() or np.isfinite(table.numbers[codes[kept, column]]).any()
         if _FOOTER.fullmatch(table.texts[first]) and is_apart and (codes[kept, column] == first).sum() == 1:
             kept[row] = False
     return kept
+
+
+def _holds_units(table: Table, row: int, kept: Flags) -> bool:
+    """Whether a row has only text that no other has, and that over more numbers than a note on a failure would be."""
+    cells, below = table.codes[row], table.codes[row + 1 :][kept[row + 1 :]]
+    if np.isfinite(table.numbers[cells]).any() or ((below == cells) & (cells > 0)).any():
+        return False
+    over_numbers = (cells > 0) & (np.isfinite(table.numbers[below]) | (below == 0)).all(axis=0) & below.any(axis=0)
+    return bool(over_numbers.sum() > 1 or (over_numbers.any() and ((cells == 0) & below.all(axis=0)).any()))
 
 
 def _with_merges_filled(table: Table) -> Table:

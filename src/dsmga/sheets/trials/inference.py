@@ -24,7 +24,7 @@ _LOG_RATIO = 20
 _MOST_CLAUSES = 3
 _LEAST_CUT_OFF = 3
 """Fewer blanks may lie at one end of some range by chance."""
-_MOSTLY = 0.9
+_RARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,7 @@ def observed(column: Column, *, as_written: bool = False) -> Observed:
     )
     # Where text that looks like a formula has no guard, as in a workbook, an apostrophe belongs to the text.
     is_raw = any(str(cells[code]).startswith(tuple("=+-@")) for code in others)
+    cells = cells if as_written or column.is_typed else _respelled(column, others)
     for code in others:
         if isinstance(value := cells[code], str):
             text = value if is_raw and unguarded(value) not in cells[:MAX_CHOICES] else unguarded(value)
@@ -114,30 +115,51 @@ def observed(column: Column, *, as_written: bool = False) -> Observed:
     return Observed(column, values, recoded[column.codes], len(distinct))
 
 
+def _respelled(column: Column, words: list[int]) -> list[Any]:
+    """Return the values, with a rare spelling such as "PD" replaced by the usual one. Both Co and CO may be usual."""
+    cells, counts = list(column.values), np.bincount(column.codes, minlength=len(column.values))
+    usual: dict[str, int] = {}
+    for code in sorted(words, key=lambda code: -counts[code]):
+        first = usual.setdefault(folded(cells[code]).rstrip("."), code)
+        if counts[first] > counts[code] <= max(1, _RARE * counts[first]) and cells[code][:2].isalpha():
+            cells[code] = cells[first]
+    return cells
+
+
 def check_stray_text(found: Observed) -> None:
-    """Among many numbers, one word may be a choice, such as "auto". Text with digits is a mistyped number."""
-    words = found.values[found.numbers :]
-    share = ((found.codes >= 0) & (found.codes < found.numbers)).sum() / max(1, found.filled.sum())
-    stray = [word for word in words if isinstance(word, str) and re.match(r"\W?\d", word) and share > _MOSTLY]
-    if stray or (words and found.numbers >= MAX_CHOICES):
-        row = int(np.argmax(found.codes == found.values.index((stray or words)[0], found.numbers)))
-        raise found.column.fault(row, "among numbers. Write a number there, or clear the cell.")
+    """Among numbers, a word may be a choice, such as "auto". Rare text with digits is a mistyped number."""
+    counts = np.bincount(found.codes[found.filled], minlength=len(found.values))
+    are_rare = counts[found.numbers :].sum() <= max(counts.sum() * _RARE, counts.sum() > _LEAST_CUT_OFF)
+    for code in range(found.numbers, len(found.values)):
+        if found.numbers >= MAX_CHOICES or (are_rare and re.search(r"\d", str(found.values[code]))):
+            row = int(np.argmax(found.codes == code))
+            raise found.column.fault(row, "among numbers. Write a number there, or clear the cell.")
 
 
 def condition_of(child: Observed, parents: Sequence[Observed]) -> str | None:
     """Return a condition on `parents` that holds in exactly the rows in which `child` is filled, if one shows."""
-    clauses = [clause for parent in parents for clause in _clauses(parent, child.filled)]
-    chosen, left = list[str](), ~child.filled
+    if condition := _conjunction(child.filled, parents):
+        return condition
+    opposite = _conjunction(~child.filled, [parent for parent in parents if parent.filled.all()])
+    # A few blanks always have something in common.
+    is_shown = opposite and (~child.filled).sum() > _LEAST_CUT_OFF * (1 + opposite.count(" and "))
+    return f"not ({opposite})" if is_shown else None
+
+
+def _conjunction(rows: Flags, parents: Sequence[Observed]) -> str | None:
+    """A clause that rules out a single row may do so by chance."""
+    clauses = [clause for parent in parents for clause in _clauses(parent, rows)]
+    chosen, left = list[str](), ~rows
     while clauses and left.any() and len(chosen) < _MOST_CLAUSES:
         text, holds = min(clauses, key=lambda clause: int((clause[1] & left).sum()))
         chosen.append(text)
         left = left & holds
-    return None if left.any() else " and ".join(chosen)
+    return None if left.any() or (~rows).sum() <= len(chosen) else " and ".join(chosen)
 
 
-def _clauses(parent: Observed, filled: Flags) -> list[tuple[str, Flags]]:
-    """Return the narrowest tests of one column that all the filled rows pass, each with the rows that pass it."""
-    seen = np.unique(parent.codes[filled])
+def _clauses(parent: Observed, rows: Flags) -> list[tuple[str, Flags]]:
+    """Return the narrowest tests of one column that all of `rows` pass, each with the rows that pass it."""
+    seen = np.unique(parent.codes[rows])
     if "`" in parent.name or not parent.name.isprintable() or seen[0] < 0:
         return []
     name, values = f"`{parent.name}`", [parent.values[code] for code in seen.tolist()]

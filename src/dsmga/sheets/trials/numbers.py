@@ -51,11 +51,14 @@ def numbers_of(column: Column) -> Floats:
     marks = {_decimal_mark(text) for code in sure.tolist() if isinstance(text := column.values[code], str)}
     sizes = np.abs(found[sure][found[sure] != 0])
     low, high = sizes.min(initial=math.inf), sizes.max(initial=0)
+    are_whole = len(sure) > 0 and not marks & {".", ","} and not (found[sure] % 1).any()
     for code, (decimal, whole) in doubtful.items():
         mark, other = (",", ".") if "," in column.values[code] else (".", ",")
         is_usual = other not in marks and (mark in marks or (mark == "." and not column.comma))
         off = [max(low / abs(option), abs(option) / high) if high else 1 for option in (decimal, whole)]
-        if not is_usual and min(off) <= _NEAR and max(off) >= _FAR:
+        if not is_usual and are_whole and decimal.is_integer():  # Beside 20 and 500, nobody writes 1 as 1,000.
+            found[code] = whole
+        elif not is_usual and min(off) <= _NEAR and max(off) >= _FAR:
             found[code] = decimal if off[0] < off[1] else whole
         elif is_usual or (column.comma and other not in marks):
             found[code] = decimal

@@ -18,8 +18,10 @@ _ID_HEADING = re.compile(
     r"(?:.*[ _.-])?id|index|idx|#|n[or]\.?|number|(?:run|trial|row|exp|experiment|sample).?(?:n\w*\.?)?"
 )
 _STATUS_HEADING = re.compile(r"status|state|outcome|result|success|ok|failed|error")
+_DATE_HEADING = re.compile(r"date|datum|timestamp|datetime")
 _DATE_OR_TIME = re.compile(
-    r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d{4}.*|\d\d?/\d\d?/\d\d|(?:\d+ days?,? )?\d\d?:\d\d:\d\d.*"
+    r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[./]\d\d?[./]\d{4}|\d\d?[ -][A-Za-z]{3}[ -]\d{4}).*"
+    r"|(?:\d+ days?,? )?\d\d?:\d\d:\d\d.*|\d\d?/\d\d?/\d\d"
 )
 _LEAST_ROWS = 8
 _UNIX_TIME = 1e9, 2e12
@@ -42,7 +44,7 @@ def describes_rows(found: Observed, scored: Flags, *, is_first: bool) -> str | N
         _STATUS_HEADING.fullmatch(heading) and len(np.unique(found.codes[scored])) == 1 < len(values)
     ):
         return "about failures"
-    if all(map(_is_time, values)):
+    if _DATE_HEADING.fullmatch(heading) or all(map(_is_time, values)):
         return "dates or times"
     if _ID_HEADING.fullmatch(heading) and (len(values) == count > 1 or (heading == "id" and len(values) > MOST_LISTED)):
         return "ids"

@@ -108,7 +108,8 @@ class ValueReader:
             slack = 0.0 if self._scale.step else _ROUNDING
         else:
             numbers, slack = self._numbers, _ROUNDING
-            options = options if len(options) < 2 or asked is not None else self._in_context(cell, options)
+            if asked is None and sum(option in numbers.values() for option in options) > 1:
+                options = self._in_context(cell, options)
         same = [gene for gene, number in numbers.items() if number in options]
         near = (
             gene for gene, number in numbers.items() if any(math.isclose(number, x, rel_tol=slack) for x in options)
@@ -153,7 +154,7 @@ class ValueReader:
             return low / margin <= number <= high * margin
         if self._scale or len(values := self._finite()) < 2:
             return low - _OVERSHOOT * (high - low) <= number <= high + _OVERSHOOT * (high - low)
-        return low - (values[1] - low) / 2 < number < high + (high - values[-2]) / 2
+        return low - (values[1] - low) / 4 <= number <= high + (high - values[-2]) / 4
 
 
 def _tidy(text: str) -> str:
