@@ -155,6 +155,13 @@ def test_a_table_that_will_not_do_says_why(table, error, words):
         dsmga.analyze(table, "ms")
 
 
+@given(st.lists(st.integers(-(10**9), 10**9), min_size=20, max_size=30, unique=True), st.integers(-12, 3))
+def test_the_numbers_of_a_range_are_kept_to_the_digit(wholes, exponent):
+    numbers = [float(f"{whole}.5e{exponent}") for whole in wholes]
+    found = past({"x": numbers, "ms": numbers}, variables=["x"])
+    assert [one["x"] for one in found.space.decode_rows(found.rows)] == numbers
+
+
 def scores_in(cells):
     return read_scores(read_columns({"score": cells}, "score")[0]).numbers.tolist()
 

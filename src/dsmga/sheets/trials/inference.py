@@ -16,6 +16,7 @@ from dsmga.sheets.trials.numbers import numbers_of, readings
 from dsmga.sheets.trials.scores import uncalculated
 from dsmga.sheets.trials.values import MISSING, TRUTHS
 from dsmga.space import MOST_LISTED, Variable
+from dsmga.space.scale import Scale
 from dsmga.space.variables import MAX_WHOLE, Choice, Int, Real
 
 _MOST_LEVELS, _ROWS_PER_LEVEL = 64, 4
@@ -74,7 +75,15 @@ class Observed:
             declared = Int(low, high, log=log, step=math.gcd(*(value - low for value in self.values)), when=self.when)
         else:
             declared = Real(low, high, log=log, when=self.when)
-        return declared, np.array([*map(declared.scale.nearest, self.values), 0])[self.codes]
+        return declared, np.append(_genes(declared.scale, self.values), 0)[self.codes]
+
+
+def _genes(scale: Scale, values: list[Any]) -> Ints:
+    """`Scale.nearest` works in fractions, which would take half a minute for the two million numbers of a big table."""
+    if scale.whole or scale.log:
+        return np.array(list(map(scale.nearest, values)))
+    unit = 10.0 ** round(math.log10((scale.high - scale.low) / (len(scale) - 1)))
+    return (np.rint(np.array(values) / unit) - round(scale.low / unit)).astype(np.int64).clip(0, len(scale) - 1)
 
 
 def observed(column: Column, *, as_written: bool = False) -> Observed:
