@@ -4,6 +4,7 @@ import enum
 import pickle
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -100,6 +101,17 @@ def test_a_run_starts_from_a_table_that_is_rounded_and_ends_in_failures(path):
         dsmga.Optimizer(SPACE, "minimize", journal=path).tell(frame, "ms")
     result = dsmga.minimize(cost, SPACE, journal=path, max_evaluations=40, rng=0)
     assert (result.nfev, result.history[:10].tolist()) == (40, frame["ms"][:10].tolist())
+
+
+def test_noisy_rows_that_were_only_told_show_their_one_interaction(path):
+    rng, names = np.random.default_rng(0), list("abcdefgh")
+    frame = pd.DataFrame(rng.integers(2, size=(300, 8)), columns=names)
+    frame["score"] = 15 * frame["a"] * frame["b"] + frame["c"] + rng.normal(size=300)
+    read, unread = (dsmga.Optimizer(dict.fromkeys(names, (0, 1)), rng=0, journal=one) for one in (path, None))
+    for optimizer in read, unread:
+        optimizer.tell(frame)
+    assert read.result.structure.groups == read_result(path).structure.groups == ((0, 1),)
+    assert read.result.fun_error > 0 and read.ask(4) == unread.ask(4)
 
 
 def test_a_score_off_the_grid_does_not_pass_for_that_of_the_nearest_value(path):

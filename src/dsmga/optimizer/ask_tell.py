@@ -132,6 +132,8 @@ class Optimizer:
             CSV or Excel file. That is read as by `dsmga tell`, so a row that was told before does not count again.
         """
         with self._lock:
+            if scores is _IN_THE_TABLE and not (_is_table(candidates) or isinstance(candidates, Mapping)):
+                raise TypeError("tell() got no scores. Pass one for each candidate, or a table that holds its own.")
             if scores is _IN_THE_TABLE or (isinstance(scores, str) and _is_table(candidates)):
                 self._tell_table(candidates, None if scores is _IN_THE_TABLE else scores)
                 return
@@ -152,7 +154,7 @@ class Optimizer:
                 for request, outcome in told:
                     self._caller.tell(request, outcome)
                 if self._run.ending is None:
-                    recorder.snapshot_if_due()
+                    recorder.snapshot_if_due(self._caller.run_to_read)
                 else:
                     recorder.snapshot(self._run.result())
 
@@ -160,7 +162,7 @@ class Optimizer:
     def result(self) -> Result:
         """The best so far. Reading it never scores anything."""
         with self._lock:
-            return self._run.result(self._structure)
+            return self._caller.run_to_read().result(self._structure)
 
     def __getstate__(self) -> dict[str, Any]:
         """A search is suspended code, which cannot be stored. Its calls can, and loading makes them again."""
@@ -209,7 +211,7 @@ class Optimizer:
 
     def _structure(self) -> Structure:
         with self._lock:
-            return self._run.structure()
+            return self._caller.run_to_read().structure()
 
     def _tell_table(self, table: Any, score: str | None) -> None:
         from dsmga.optimizer.tables import read_sheet, tell_sheet  # Most runs need not wait for the readers.

@@ -33,6 +33,7 @@ class Caller:
         self._due: dict[Id, tuple[Request, int]] = {}
         """Each outstanding request by its id, with the length of the history at which it is overdue."""
         self._looked_at = -1
+        self._twin: Run | None = None
         for number, genes in self.awaited.items():
             run.expect(request := Request(run.archive.key(genes), genes))
             self._open(number, request, self.first_position + 2 * _PATIENCE * len(self.awaited))
@@ -40,6 +41,23 @@ class Caller:
     @property
     def outstanding(self) -> dict[Id, Genes]:
         return {number: request.genes for number, (request, _) in self._due.items()}
+
+    def run_to_read(self) -> Run:
+        """A run looks for noise only as it starts. Until then a twin does, so that reading changes nothing."""
+        run = self.run
+        if self.asks or run.ending is not None or not run.archive.repeats:
+            self._twin = None
+            return run
+        twin = self._twin = self._twin or Run(run.space, run.direction, **run.settings)
+        history = run.history
+        for at in range(len(twin.archive), len(run.archive)):
+            request = Request(run.archive.key(genes := run.archive.row(at)), genes)
+            if (cause := history.failures.get(at)) == NOT_FEASIBLE:
+                twin.record_infeasible(request)
+            else:
+                twin.record(request, history.scores().item(at), cause, history.metrics.get(at))
+        twin.look_ahead()
+        return twin
 
     def ask(self, count: int) -> list[Request]:
         run, position = self.run, len(self.run.archive)

@@ -37,7 +37,7 @@ class CallJournal:
             assert isinstance(caller, Caller)
             self._recorder, self._asks_written = Recorder(journal, self.leg, caller.run, 0.0), len(caller.asks)
             if narrowed:  # Readers cannot tell which stored candidates no longer count.
-                self._recorder.snapshot(caller.run.result())
+                self._recorder.snapshot(caller.run_to_read().result())
         self._revision = writer.revision
         return caller
 

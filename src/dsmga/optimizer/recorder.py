@@ -1,6 +1,7 @@
 """Writes a leg to its journal as it runs."""
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from dsmga.archive import Outcome
@@ -31,9 +32,9 @@ class Recorder:
         self.keep_plan()
         self.journal.add(Entry(self.leg.number, position, self._run.archive.packing.pack(genes), outcome, entry_id))
 
-    def snapshot_if_due(self) -> None:
+    def snapshot_if_due(self, run_to_read: Callable[[], Run] | None = None) -> None:
         if (started := time.monotonic()) >= self._snapshot_at:
-            self.snapshot(self._run.result())
+            self.snapshot((run_to_read() if run_to_read else self._run).result())
             now = time.monotonic()
             self._snapshot_at = now + max(_SNAPSHOT_SECONDS, _WORK_PER_SNAPSHOT * (now - started))
 

@@ -66,13 +66,13 @@ def tell_sheet(
                 recorder.journal.add(entry._replace(leg=recorder.leg.number, position=position))
         if not receipt.revised and not infeasible:
             _pass_on(receipt, caller, infeasible)
-            recorder.snapshot(run.result())
+            recorder.snapshot(caller.run_to_read().result())
             return caller, receipt
     # The journal keeps the score of a row that is not feasible. A resume knows how to do without it.
     given = {name: value for name, value in run.settings.items() if value is not None}
     caller = journal.resume(run.space, direction, given)
     with journal.opened(caller) as recorder:
-        recorder.snapshot(caller.run.result())
+        recorder.snapshot(caller.run_to_read().result())
     return caller, receipt
 
 

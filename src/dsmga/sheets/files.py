@@ -26,6 +26,8 @@ def open_tables(
         data = b"" if path.stat().st_size > MOST_BYTES else file.read(MOST_BYTES + 1)
     if max(len(data), path.stat().st_size) > MOST_BYTES:
         raise ValueError(f"It is larger than the limit of {MOST_BYTES // 10**6} MB. {SMALLER}")
+    if data.startswith(b"SQLite format 3\0"):
+        raise ValueError("It is a database. If that is a journal, `dsmga export` writes its trials as a table.")
     if not data.startswith(_WORKBOOK_SIGNATURES):
         if sheet is not None:
             raise ValueError("It is a text file, which has no sheets. Leave out --sheet (in Python, sheet=).")
