@@ -1,4 +1,4 @@
-"""The clusterings beside NetworkX's Louvain: on planted modules, and on real DSMs if their folder is given."""
+"""The clusterings beside Louvain and Infomap: on planted modules, import graphs, and real DSMs from a folder."""
 
 import argparse
 import csv
@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.import_graphs import HELD_OUT, TUNED_ON, import_graph
 from dsmga import cluster, read_dsm
 from dsmga.clustering.mdl import description_length, mdl_groups
 
@@ -79,6 +80,16 @@ def louvain_labels(matrix, seed):
     return labels_of(nx.community.louvain_communities(graph, seed=seed), len(graph))
 
 
+def infomap_labels(matrix, seed):
+    from infomap import Infomap
+
+    search, links = Infomap(two_level=True, silent=True, seed=seed + 1), triu(matrix + matrix.T, format="coo")
+    search.add_links(zip(links.row.tolist(), links.col.tolist(), links.data.tolist(), strict=True))
+    search.run()
+    modules = search.get_modules()
+    return np.array([modules.get(element, -1 - element) for element in range(matrix.shape[0])])
+
+
 def agreement(design, labels):
     known = [index for index, subsystem in enumerate(design) if subsystem is not None]
     return adjusted_rand_score([design[index] for index in known], labels[known])
@@ -131,6 +142,29 @@ def designers(folder):
         row(name.removesuffix(".csv"), f"{ours[0]:.2f}", *spreads)
 
 
+def software(systems):
+    """Compare on pairs of a name and (matrix, folders), with weights and, in brackets, without."""
+    table("System", "Files", "Folders", "Ours", "Infomap", "Louvain")
+    scores = []
+    for name, (matrix, folders) in systems:
+        scores.append([])
+        for form in matrix, (matrix != 0).astype(float):
+            peers = (
+                [agreement(folders, peer(form, seed)) for seed in range(3)] for peer in (infomap_labels, louvain_labels)
+            )
+            scores[-1].append([agreement(folders, module_labels(cluster(form))), *map(np.mean, peers)])
+        row(name, len(folders), len(set(folders)), *map("{:.2f} ({:.2f})".format, *scores[-1]))
+    row("Mean", "", "", *map("{:.2f} ({:.2f})".format, *np.mean(scores, axis=0)))
+
+
+def saved_software(folder):
+    for path in sorted(folder.glob("*.modules.csv")):
+        name = path.name.removesuffix(".modules.csv")
+        labels, matrix = read_dsm(folder / f"{name}.csv")
+        folders = dict(csv.reader(path.read_text().splitlines()))
+        yield name, (csr_array(matrix), [folders[label] for label in labels])
+
+
 def description_lengths(folder, scores):
     table("DSM", "Elements", "Steepest descent", "Reference", "Ours", "Against the reference", "Seconds")
     with scores.open() as file:
@@ -147,12 +181,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dsms", type=Path, help="a folder of real DSMs")
     parser.add_argument("--scores", type=Path, help="a CSV of their best known description lengths")
+    parser.add_argument("--packages", action="store_true", help="cluster the imports of 22 installed packages")
     arguments = parser.parse_args()
     for method in ("modules", "mdl"):  # Compile before timing.
         cluster(np.kron(np.eye(2), np.ones((3, 3))), method)
     planted_modules()
     growth()
+    for packages in (TUNED_ON, HELD_OUT) * arguments.packages:
+        software((package, import_graph(package)) for package in packages)
     if arguments.dsms:
+        software(saved_software(arguments.dsms / "software"))
         designers(arguments.dsms)
         if arguments.scores:
             description_lengths(arguments.dsms, arguments.scores)

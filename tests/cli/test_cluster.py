@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -79,3 +80,40 @@ def test_the_flag_that_a_message_names_resolves_it(tmp_path):
 def test_bad_flags_get_a_message(options, message):
     result = run(EXAMPLE, *options)
     assert result.exit_code and message in result.stderr
+
+
+def test_the_summary_gives_the_share_of_links_and_no_description_length():
+    output = " ".join(run(EXAMPLE).stdout.split())
+    assert "Inside modules: 22 of 41 links (54%)" in output and "Description length" not in output
+
+
+def test_wishes_can_be_repeated_and_name_elements_with_commas(tmp_path):
+    (tmp_path / "a.csv").write_text(EXAMPLE.read_text().replace("Pump", '"Pump, main"'))
+    wishes = "--together", "Pump, main, burrs", "--together=Carafe,Display", "--apart=Burrs,Chute", "--max-size=4"
+    document = json.loads(run(tmp_path / "a.csv", "--json", *wishes).stdout)
+    home = {document["names"][one]: group for group in document["groups"] for one in group}
+    assert home["Pump, main"] == home["Burrs"] != home.get("Chute") and home["Carafe"] == home["Display"]
+    assert max(map(len, home.values())) <= 4
+
+
+def test_the_comparison_and_the_workbook_use_the_users_own_words(tmp_path):
+    path, output = tmp_path / "a.csv", tmp_path / "a.xlsx"
+    rows = "Team,,a1,a2,a3,b1,b2,b3", "=A,a1,5,M,M,,,", "=A,a2,,,high,,,", "B,a3,,,,E,,", "B,b1,,,,,x,x", "B,b2,,,,,,x"
+    path.write_text("\n".join([*rows, "B,b3,,,,,,"]))
+    text = run(path, "--current=Team", "--mark=high=1", "-o", output, "--save-structure", tmp_path / "a.json").stdout
+    assert "Links cut: 2 of 7 today, 1 proposed" in text and "a3 from B to =A: 1 fewer link cut" in text
+    book = openpyxl.load_workbook(output)
+    assert {cell for row in book["DSM"].iter_rows(2, min_col=3, values_only=True) for cell in row} == {
+        None,
+        5,
+        "M",
+        "E",
+        "x",
+        "high",
+    }
+    assert [*book["Interfaces"].values][1:] == [("=A / B", 1, "a3", "=A", "b1", "B", "E")]
+    assert [*book["Moves"].values][1:] == [("a3", "B", "=A", 1, 1)]
+    assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
+    assert Structure.load(tmp_path / "a.json").clustering.subject == "a.csv"
+    assert json.loads(run(path, "--json", "--mark=high=1", "--current", output).stdout)["current"]["agreement"] == 1
+    assert "would overwrite an input" in run(path, "--current", output, "-o", output).stderr

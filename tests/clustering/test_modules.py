@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.clustering import DESIGNS, agreement, labels_of, louvain_labels, module_labels, planted
+from benchmarks.clustering import DESIGNS, agreement, labels_of, louvain_labels, module_labels, planted, saved_software
 from dsmga import cluster, read_dsm
-from dsmga.clustering.modularity import modularity_mass, search
+from dsmga.clustering.modularity import Objective, search
+from dsmga.clustering.wishes import wished_graph
 from dsmga.kernels import random_state
+from dsmga.records.clustering import Wishes
 
 
 def random_dsm(seed):
@@ -21,12 +23,14 @@ def random_dsm(seed):
 
 @given(st.integers(0, 999))
 def test_no_merger_of_modules_improves_on_the_search(seed):
-    dense = np.triu(random_dsm(seed), 1).astype(float)
-    graph = csr_array(dense + dense.T)
-    mass = modularity_mass(graph, 1.0)
-    labels = search(graph, mass, random_state(np.random.default_rng(seed)))
-    member = np.eye(labels.max() + 1)[labels]
-    gains = member.T @ (graph.toarray() - np.outer(mass, mass)) @ member
+    dense = random_dsm(seed) * np.random.default_rng(seed).choice([1.0, 1.0, -1.0], random_dsm(seed).shape)
+    np.fill_diagonal(dense, 0)
+    objective = Objective.of(wished_graph(csr_array(dense), Wishes()), 1.0)
+    labels = search(objective, random_state(np.random.default_rng(seed)))
+    member, positive = np.eye(labels.max() + 1)[labels], dense.clip(0)
+    gains = member.T @ (dense - np.outer(positive.sum(1), positive.sum(0)) / (positive.sum() or 1)) @ member
+    assert objective.value(labels) == pytest.approx(gains.trace())
+    gains = gains + gains.T
     assert np.triu(gains, 1).max() < 1e-9
 
 
@@ -56,10 +60,23 @@ def test_elements_linked_to_all_modules_form_the_bus(buses):
     assert structure.groups == tuple(tuple(range(start, start + 5)) for start in range(0, 20, 5))
 
 
-@pytest.mark.parametrize("scale", [1e-300, 1, -1, 1e300])
+@pytest.mark.parametrize("scale", [1e-300, 1, 1e300])
 def test_weights_decide_where_everything_is_linked_whatever_their_unit(scale):
     matrix = (0.1 + np.kron(np.ones((4, 4)), np.eye(2))) * scale
     assert cluster(matrix).groups == ((0, 2, 4, 6), (1, 3, 5, 7))
+
+
+def test_one_heavy_link_does_not_break_up_plain_modules():
+    matrix = np.kron(np.eye(2), np.ones((8, 8)))
+    matrix[7, 8] = matrix[8, 7] = 50
+    assert cluster(matrix).groups == (tuple(range(8)), tuple(range(8, 16)))
+
+
+def test_helpers_that_everything_uses_do_not_glue_the_modules_together():
+    rng, truth = np.random.default_rng(0), np.repeat(range(6), 12)
+    uses = np.pad(np.tril(np.equal.outer(truth, truth) & (rng.random((72, 72)) < 0.35), -1), (0, 5)).astype(float)
+    uses[:72, 72:] = (rng.random((72, 5)) < 0.7) * rng.integers(1, 20, (72, 5))
+    assert adjusted_rand_score(truth, module_labels(cluster(uses))[:72]) > 0.85
 
 
 def test_levels_hold_both_tiers_of_a_planted_hierarchy():
@@ -92,4 +109,9 @@ def test_modules_of_real_systems_agree_with_their_designers_better_than_louvains
     labels, matrix = read_dsm(shared / "data/dsm" / name)
     design = DESIGNS[name](labels)
     louvain = np.mean([agreement(design, louvain_labels(matrix, seed)) for seed in range(5)])
-    assert agreement(design, module_labels(cluster(matrix))) > max(louvain, 0.45 * ("engine" in name))
+    assert agreement(design, module_labels(cluster(matrix))) > max(louvain, 0.52 * ("engine" in name))
+
+
+def test_modules_of_real_software_agree_with_its_packages(shared):
+    systems = dict(saved_software(shared / "data/dsm/software")).values()
+    assert np.mean([agreement(folders, module_labels(cluster(matrix))) for matrix, folders in systems]) > 0.5

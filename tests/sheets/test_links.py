@@ -36,7 +36,7 @@ def test_a_row_with_one_name_is_an_element_without_links(read):
 
 def test_a_task_may_list_several_predecessors(read):
     text = 'ID,Name,Predecessors / 1,Plan, / 2,Build,1 / 3,Test,"1,2"'
-    assert read(text) == (["1", "2", "3"], [[0, 0, 0], [1, 0, 0], [1, 1, 0]])
+    assert read(text) == (["Plan", "Build", "Test"], [[0, 0, 0], [1, 0, 0], [1, 1, 0]])
 
 
 def test_columns_can_be_named(read):
@@ -65,3 +65,17 @@ def test_columns_can_be_named(read):
 def test_a_doubtful_list_is_refused_with_the_remedy(read, text, options, message):
     with pytest.raises(ValueError, match=message):
         read(text, **options)
+
+
+def test_microsoft_projects_tasks_keep_their_names_and_lose_their_lags(read):
+    text = 'ID,Task Name,Duration,Predecessors / 1,Dig,2 days, / 2,Pour,1 day,1FS+3 days / 3,Dig,1 day,"1SS-50%,2FF"'
+    assert read(text) == (["Dig (1)", "Pour", "Dig (3)"], [[0, 0, 0], [1, 0, 0], [1, 1, 0]])
+
+
+def test_without_weights_only_a_column_of_plain_weights_gives_signs(read):
+    assert read("from,to,year,cost / a,b,1999,0 / b,c,,-4", weighted=False)[1] == [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
+    assert read("from,to,weight / a,b,7 / b,c,-4 / c,a,0", weighted=False)[1] == [[0, 0, 0], [1, 0, 0], [0, -1, 0]]
+
+
+def test_a_line_number_is_no_weight(read):
+    assert read("source,target,line / a,b,412 / b,c,3")[1] == [[0, 0, 0], [1, 0, 0], [0, 1, 0]]

@@ -41,7 +41,7 @@ def test_a_table_without_links_is_refused_with_the_cause(read, text, cause):
         "ID,Days,Predecessors / 1,2, / 2,1,1 / 3,3,2",
         "Days,ID,Dependencies / 2,1,- / 1,2,1 / 2,3,2",
         "Task,Dependency,Depends on / 1,High,0 / 2,Low,1 / 3,Low,2",
-        "Name,Step,Dependency / Plan,1,0 / Build,2,1 / Test,3,2",
+        "Owner,Step,Dependency / Ann,1,0 / Bob,2,1 / Cem,3,2",
         "Phase,Ref,Predecessors / One,1, / One,2,1 / Two,3,2 / Two,7,",
         "ID,Days,Predecessors / 1,2, / 2,1,1.0 / 3,3,2.0",
         "ID,Predecessors / 2.0,1.0 / 3.0,2.0",

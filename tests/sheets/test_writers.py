@@ -36,7 +36,7 @@ def test_no_label_becomes_a_formula(tmp_path):
         assert not any(label.startswith(tuple("=+-@")) for label in next(csv.reader(file)))
     write_dsm(structure(AWKWARD), ORDER, tmp_path / "out.xlsx")
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
-    cells = book["DSM"]["A2"], book["DSM"]["B1"], book["Modules"]["B2"]
+    cells = book["DSM"]["B2"], book["DSM"]["C1"], book["Modules"]["B2"]
     assert {(cell.value, cell.data_type) for cell in cells} == {("=SUM(A1)", "s")}
 
 
@@ -47,5 +47,5 @@ def test_each_module_is_boxed(tmp_path):
     def edges(place):
         return {side for side in ("top", "bottom", "left", "right") if getattr(sheet[place].border, side).style}
 
-    assert (edges("B2"), edges("C2"), edges("C3")) == ({"top", "left"}, {"top", "right"}, {"bottom", "right"})
-    assert (edges("D4"), edges("E5"), edges("D2")) == ({"top", "left"}, {"bottom", "right"}, set())
+    assert (edges("C2"), edges("D2"), edges("D3")) == ({"top", "left"}, {"top", "right"}, {"bottom", "right"})
+    assert (edges("E4"), edges("F5"), edges("E2")) == ({"top", "left"}, {"bottom", "right"}, set())

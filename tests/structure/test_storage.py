@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dsmga.records.clustering import Clustering, CurrentModules, Move, Wishes
 from dsmga.structure import (
     Compression,
     Effect,
@@ -54,6 +55,13 @@ FULL = dataclasses.replace(
     estimated=((2, 3),),
     term_errors=(0.25,),
     ripple=0.125,
+    clustering=Clustering(
+        "modules",
+        ("Front", "Back"),
+        Wishes(((0, 1),), ((1, 2),), 3),
+        current=CurrentModules(("Old", "New"), ((0,), (1, 2)), 0.25, (Move(1, 0, 0.1, 1),)),
+        subject="pump.csv",
+    ),
     explanation=dataclasses.replace(FIRST.explanation, infeasible=(3,), error=0.5, gain=Gain(2.0, 1.0, 3.0, 12)),
 )
 

@@ -1,104 +1,91 @@
 """Nested levels around a partition. A level is one label per node; levels are listed finest first."""
 
 import heapq
+from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from dsmga.arrays import Floats, Ints
-from dsmga.clustering.modularity import (
-    between,
-    consensus,
-    evidence,
-    modularity_mass,
-    renumbered,
-    search,
-    within,
-    without_loners,
-)
+from dsmga.arrays import Ints
+from dsmga.clustering.graph import Graph, between, members_of, module_count, renumbered, within
+from dsmga.clustering.modularity import Objective, consensus, evidence, search, without_loners
 from dsmga.kernels import RandomState
 from dsmga.messages import counted
 
 _DOUBT_PER_LINK = 0.1  # In nats. A description length is so cautious that it refuses sub-modules plain to the eye.
 
 
-def hierarchy(graph: csr_array, labels: Ints, state: RandomState) -> list[Ints]:
+class NoRoomError(Exception):
+    """The wishes left no way to form as few modules as were asked for."""
+
+
+def hierarchy(graph: Graph, labels: Ints, state: RandomState) -> list[Ints]:
     """Add below `labels` the sub-modules that the links support, and above it the modules of modules."""
     levels = [labels]
     if not len(labels):
         return []
-    while _count(finer := _split(graph, levels[0], state, supported_only=True)) > _count(levels[0]):
+    while module_count(finer := _split(graph, levels[0], state, supported_only=True)) > module_count(levels[0]):
         levels.insert(0, finer)
-    while (modules := between(graph, levels[-1])).nnz:
-        parents = consensus(csr_array(modules / modules.data.mean()), 1.0, state)
-        if not 1 < _count(parents) < len(parents):
+    while (modules := graph.merged(levels[-1])).pull.nnz:
+        parents = consensus(replace(modules, pull=(modules.pull + modules.pull.T) / 2), 1.0, state)
+        if not 1 < module_count(parents) < len(parents):
             break
         levels.append(parents[levels[-1]])
     return levels
 
 
-def with_level_of(count: int, graph: csr_array, levels: list[Ints], state: RandomState) -> tuple[list[Ints], Ints]:
+def with_level_of(count: int, graph: Graph, levels: list[Ints], state: RandomState) -> tuple[list[Ints], Ints]:
     """Return the levels with one of exactly `count` modules among them, and that level."""
-    ladder = [*levels, np.zeros(graph.shape[0], np.int64)]
-    while _count(ladder[0]) < count:
+    ladder = [*levels, np.zeros(len(graph), np.int64)]
+    while module_count(ladder[0]) < count:
         finer = _split(graph, ladder[0], state, supported_only=False)
-        if _count(finer) == _count(ladder[0]):
+        if module_count(finer) == module_count(ladder[0]):
             finer = _pairs(graph, ladder[0])
-        if _count(finer) == _count(ladder[0]):
+        if module_count(finer) == module_count(ladder[0]):
             raise ValueError(
-                f"This matrix splits into at most {counted(_count(finer), 'module')} of two or more elements, "
+                f"This matrix splits into at most {counted(module_count(finer), 'module')} of two or more elements, "
                 f"but {count:,} were asked for. Ask for fewer."
             )
         ladder.insert(0, finer)
-    below = max(index for index, level in enumerate(ladder) if _count(level) >= count)
+    below = max(index for index, level in enumerate(ladder) if module_count(level) >= count)
     chosen = ladder[below]
-    if _count(chosen) > count:
+    if module_count(chosen) > count:
         chosen = _merged(graph, chosen, ladder[below + 1], count)
-    others = [level for level in levels if _count(level) != count]
-    return sorted([*others, chosen], key=_count, reverse=True), chosen
+    if module_count(chosen) > count:
+        chosen = dealt_out(graph, chosen, count)
+        return [chosen], chosen
+    others = [level for level in levels if module_count(level) != count]
+    return sorted([*others, chosen], key=module_count, reverse=True), chosen
 
 
-def _count(labels: Ints) -> int:
-    return int(labels.max(initial=-1)) + 1
-
-
-def _members(labels: Ints) -> list[Ints]:
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-
-
-def _split(graph: csr_array, labels: Ints, state: RandomState, supported_only: bool) -> Ints:
+def _split(graph: Graph, labels: Ints, state: RandomState, supported_only: bool) -> Ints:
     """Cluster each module as a system of its own, into parts of two or more."""
-    finer, used = labels.copy(), _count(labels)
-    for members in _members(labels):
-        if len(members) < 4 or not (inner := graph[members][:, members]).nnz:
+    finer, used = labels.copy(), module_count(labels)
+    for members in members_of(labels):
+        if graph.sizes[members].sum() < 4 or not (inner := graph.part(members)).pull.nnz:
             continue
-        mass = modularity_mass(inner, 1.0)
-        tries = (_with_strays_joined(without_loners(inner, search(inner, mass, state))) for _ in range(4))
-        parts = max(tries, key=lambda parts: _modularity(inner, mass, parts))
-        if not supported_only or evidence(inner, parts) > -_DOUBT_PER_LINK * inner.nnz / 2:
-            finer[members], used = used + parts, used + _count(parts)
+        objective = Objective.of(inner, 1.0)
+        tries = (_with_strays_joined(inner, without_loners(inner, search(objective, state))) for _ in range(4))
+        parts = max(tries, key=objective.value)
+        if not supported_only or evidence(inner, parts) > -_DOUBT_PER_LINK * inner.link_count:
+            finer[members], used = used + parts, used + module_count(parts)
     return renumbered(finer)
 
 
-def _modularity(graph: csr_array, mass: Floats, labels: Ints) -> float:
-    return float(within(graph, labels).sum() - np.square(np.bincount(labels, mass)).sum())
-
-
-def _with_strays_joined(labels: Ints) -> Ints:
+def _with_strays_joined(graph: Graph, labels: Ints) -> Ints:
     """Elements that only the bus held in their module form one part; a single one joins the largest."""
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels, graph.sizes)
     strays = sizes[labels] == 1
     return renumbered(np.where(strays, -1 if strays.sum() > 1 else sizes.argmax(), labels))
 
 
-def _pairs(graph: csr_array, labels: Ints) -> Ints:
+def _pairs(graph: Graph, labels: Ints) -> Ints:
     """Cut modules that have no seams into pairs, strongest links first. An odd element joins the last pair."""
-    links, partner = within(graph, labels).tocoo(), np.full(len(labels), -1)
+    links, partner = within(graph.ties, labels).tocoo(), np.where(graph.sizes > 1, np.arange(len(labels)), -1)
     for link in np.argsort(-links.data, kind="stable"):
         first, second = links.row[link], links.col[link]
         if partner[first] < 0 and partner[second] < 0:
             partner[[first, second]] = first
-    for members in _members(labels):
+    for members in members_of(labels):
         left = members[partner[members] < 0]
         even = len(left) - len(left) % 2
         partner[left[:even]] = np.repeat(left[:even:2], 2)
@@ -106,17 +93,21 @@ def _pairs(graph: csr_array, labels: Ints) -> Ints:
     return renumbered(partner)
 
 
-def _merged(graph: csr_array, labels: Ints, parents: Ints, count: int) -> Ints:
-    """Merge modules of one parent until `count` remain: first those with most links for their strengths."""
-    links = between(within(graph, parents), labels).tocoo()
-    strength = dict(enumerate(np.bincount(labels, graph.sum(axis=1)).tolist()))
+def _merged(graph: Graph, labels: Ints, parents: Ints, count: int) -> Ints:
+    """Merge modules of one parent until `count` remain: first those with most links for their strengths.
+
+    More remain if no merger is left that the wishes allow.
+    """
+    links = between(within(graph.ties, parents), labels).tocoo()
+    strength = dict(enumerate(np.bincount(labels, graph.pull.sum(axis=0) + graph.pull.sum(axis=1)).tolist()))
+    sizes = np.bincount(labels, graph.sizes).tolist()
     ties: dict[int, dict[int, float]] = {module: {} for module in strength}
     for first, second, weight in zip(links.row.tolist(), links.col.tolist(), links.data.tolist(), strict=True):
         ties[first][second] = weight
     # Siblings without any link merge last, each with the next.
-    parent_of = np.zeros(_count(labels), np.int64)
+    parent_of = np.zeros(module_count(labels), np.int64)
     parent_of[labels] = parents
-    for siblings in _members(parent_of):
+    for siblings in members_of(parent_of):
         for first, second in zip(siblings[:-1].tolist(), siblings[1:].tolist(), strict=True):
             ties[first][second] = ties[second][first] = ties[first].get(second, 0.0)
 
@@ -124,11 +115,15 @@ def _merged(graph: csr_array, labels: Ints, parents: Ints, count: int) -> Ints:
         product = strength[first] * strength[second]
         return -ties[first][second] / (product or 1.0), product, first, second
 
+    def allowed(first: int, second: int) -> bool:
+        return ties[first][second] > -np.inf and sizes[first] + sizes[second] <= graph.max_size
+
     offers = sorted(offer(first, second) for first in ties for second in ties[first] if first < second)
     merged_into = list(strength)
-    while len(ties) > count:
+    while len(ties) > count and offers:
         *_, first, second = heapq.heappop(offers)
-        if first in ties and second in ties:
+        if second in ties and first in ties[second] and allowed(first, second):
+            sizes.append(sizes[first] + sizes[second])
             new = len(merged_into)
             merged_into.append(new)
             merged_into[first] = merged_into[second] = new
@@ -143,3 +138,19 @@ def _merged(graph: csr_array, labels: Ints, parents: Ints, count: int) -> Ints:
     for module in reversed(range(len(merged_into))):
         merged_into[module] = merged_into[merged_into[module]]
     return renumbered(np.array(merged_into)[labels])
+
+
+def dealt_out(graph: Graph, labels: Ints, count: int) -> Ints:
+    """Keep the `count` largest modules, and give each other node to the one that draws it most and may take it."""
+    sizes = np.bincount(labels, graph.sizes)
+    kept, labels = np.argsort(-sizes, kind="stable")[:count].tolist(), labels.copy()
+    homeless = np.flatnonzero(~np.isin(labels, kept))
+    hardest_first = np.lexsort((-np.diff(graph.push.indptr)[homeless], -graph.sizes[homeless]))
+    for node in homeless[hardest_first].tolist():
+        ties = dict.fromkeys(kept, 0.0) | graph.ties_by_module(node, labels)
+        hosts = [one for one in kept if ties[one] > -np.inf and sizes[one] + graph.sizes[node] <= graph.max_size]
+        if not hosts:
+            raise NoRoomError
+        labels[node] = max(hosts, key=ties.__getitem__)
+        sizes[labels[node]] += graph.sizes[node]
+    return renumbered(labels)

@@ -3,18 +3,23 @@
 import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import csr_array, issparse, triu
 
 from dsmga.arrays import Group
+from dsmga.clustering.comparison import checked_current, compared, named_groups
 from dsmga.clustering.density import density_groups
+from dsmga.clustering.hierarchy import NoRoomError
 from dsmga.clustering.mdl import description_length
 from dsmga.clustering.mdl_annealing import EQUAL_WEIGHTS, Prices, annealed_groups, weighted_length
 from dsmga.clustering.modules import find_modules
+from dsmga.clustering.wishes import checked_wishes, may_be_bus, mended_groups, spelled_out
 from dsmga.kernels import random_state
 from dsmga.messages import counted, listing, unknown
+from dsmga.records.clustering import Clustering
 from dsmga.structure import Evidence, Link, Structure
 
 METHODS = {
@@ -35,6 +40,11 @@ def cluster(
     modules: int | None = None,
     weights: Sequence[float] | None = None,
     bus: bool = False,
+    current: Any = None,
+    together: Iterable[Any] | None = None,
+    apart: Iterable[Any] | None = None,
+    max_size: int | None = None,
+    weighted: bool = True,
 ) -> Structure:
     """Cluster a design structure matrix. The same input always gives the same answer.
 
@@ -44,9 +54,9 @@ def cluster(
         A square array, nested list, SciPy sparse matrix or DataFrame. It may be weighted and directed.
         The diagonal is ignored. A DataFrame's columns are matched to its rows by label, and its empty cells are 0.
     method
-        "modules" finds disjoint modules, their hierarchy and the bus, and weighs each link by its absolute value.
+        "modules" finds disjoint modules, their hierarchy and the bus. A negative link pushes its ends apart.
         "mdl" minimises Eq. 8 of Yu & Goldberg (2006), and "density" follows Nikanjam et al. (2010).
-        Those two see only whether a pair is linked, may let groups overlap, and take up to 5,000 elements.
+        Those two see only whether a pair has a positive link, may let groups overlap, and take up to 5,000 elements.
     names
         The elements' labels. By default a DataFrame's, or else x0, x1 and so on.
     modules
@@ -56,11 +66,21 @@ def cluster(
         The list of groups weighs 1 - a - b. By default a third each, which is Eq. 8.
     bus
         For "mdl": whether elements may form a bus, which counts as linked to every element.
+    current
+        Today's modules, to compare with: a module's name for each element, as a list, dict or Series; each module's
+        elements, as a list or dict; or the path of a table of elements and modules. It does not affect the groups.
+    together, apart
+        Sets of elements, by name or index, such as [("Pump", "Valve")]. All of a set share a group, or no two do.
+    max_size
+        The most elements in any group, and in the bus. Like `together` and `apart`, it holds at every level.
+    weighted
+        If False, every link counts as 1, or as -1 if it is negative.
 
     Returns
     -------
     Structure
-        With `groups`, `levels`, `bus` and `description_length`.
+        With `groups`, `levels`, `bus` and `description_length`. Its `clustering` holds the names of the groups, the
+        wishes, and the comparison with today's modules.
 
     Examples
     --------
@@ -72,6 +92,8 @@ def cluster(
     ((0, 2, 4), (1, 3, 5))
     >>> cluster(dsm, "mdl").groups
     ((0, 2, 4), (1, 3, 5), (4, 5))
+    >>> cluster(dsm, apart=[("x1", "x3")]).groups
+    ((0, 2, 4), (1, 5))
     """
     _check_options(method, modules, weights, bus)
     if hasattr(matrix, "columns") and hasattr(matrix, "index"):
@@ -80,11 +102,22 @@ def cluster(
     dsm = _off_diagonal(matrix)
     n = dsm.shape[0]
     labels = _checked_names(names, n)
-    marks = csr_array((dsm != 0) + (dsm != 0).T)
+    if not isinstance(weighted, bool | np.bool_):
+        raise TypeError(f"weighted must be True or False, not {weighted!r}.")
+    dsm = dsm if weighted else dsm.sign()
+    wishes = checked_wishes(labels, together, apart, max_size)
+    today = {} if current is None else checked_current(current, labels)
+    marks = csr_array((dsm + dsm.T) > 0)
     state = random_state(np.random.default_rng(0))
     on_bus: Group = ()
     if method == "modules":
-        groups, levels, on_bus = find_modules(dsm, modules, state)
+        try:
+            groups, levels, on_bus = find_modules(dsm, modules, wishes, state)
+        except NoRoomError:
+            raise ValueError(
+                f"Found no way to form only {counted(modules or 0, 'module')} under these wishes: "
+                f"{spelled_out(wishes, labels)}. Ask for more modules, or relax a wish."
+            ) from None
         length = _disjoint_length(marks, groups)
     elif n > MOST_DENSE_ELEMENTS:
         raise ValueError(
@@ -95,25 +128,30 @@ def cluster(
         dense = marks.toarray()
         if method == "mdl":
             prices = Prices.of(n, EQUAL_WEIGHTS if weights is None else (weights[0], weights[1]))
-            found, on_bus = annealed_groups(dense, prices, bus, state)
+            found, on_bus = annealed_groups(dense, prices, partial(may_be_bus, wishes) if bus else None, state)
+            found = mended_groups(found, dsm.sign(), wishes, state)
             length = weighted_length(dense, found, on_bus, prices)
         else:
-            found = density_groups(dense)
+            found = mended_groups(density_groups(dense), dsm.sign(), wishes, state)
             length = description_length(dense, found)
         groups = tuple(found)
         levels = (groups,) if groups else ()
     directed = bool((dsm != dsm.T).nnz)
     cells = dsm.tocoo() if directed else triu(dsm, format="csr").tocoo()
     source = f"A matrix of {counted(n, 'element')} and {counted(dsm.nnz, 'mark')}, clustered {METHODS[method]}."
+    links = tuple(map(Link, cells.row.tolist(), cells.col.tolist(), cells.data.tolist()))
+    comparison = compared(today, (*groups, on_bus), links, wishes) if today else None
+    module_names = tuple(named_groups(groups, links, labels, today))
     return Structure(
         names=labels,
         groups=groups,
         levels=levels,
         bus=on_bus,
-        links=tuple(map(Link, cells.row.tolist(), cells.col.tolist(), cells.data.tolist())),
+        links=links,
         directed=directed,
         description_length=length,
         evidence=(Evidence("matrix", source),),
+        clustering=Clustering(method, module_names, wishes, bool(weighted), comparison),
     )
 
 

@@ -1,7 +1,7 @@
 """Eq. 8 of Yu & Goldberg (2006) searched by simulated annealing, also weighted and with a bus (Yu et al. 2007)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -54,15 +54,17 @@ def weighted_length(marks: Flags, groups: Sequence[Group], bus: Group, prices: P
     return prices.total(entries, int(np.count_nonzero(covered & ~marks)), int(np.count_nonzero(marks & ~covered)))
 
 
-def annealed_groups(marks: Flags, prices: Prices, with_bus: bool, state: RandomState) -> tuple[list[Group], Group]:
-    """Return overlapping groups, and a bus if wanted, for a symmetric matrix with an empty diagonal."""
+def annealed_groups(
+    marks: Flags, prices: Prices, may_be_bus: Callable[[Group], bool] | None, state: RandomState
+) -> tuple[list[Group], Group]:
+    """Return overlapping groups, and a bus if `may_be_bus` is given, for a symmetric matrix without a diagonal."""
     moves = min(_MOVES_PER_LINK * max(int(marks.sum()) // 2, 20), _MOST_MOVES)
-    buses = {(), _best_bus(marks, prices, moves // 32, state) if with_bus else ()}
+    buses = {(), _best_bus(marks, prices, moves // 32, may_be_bus, state) if may_be_bus else ()}
     found = [(_search(marks, bus, prices, moves, state), bus) for bus in sorted(buses)]
     return min(found, key=lambda pair: weighted_length(marks, pair[0], pair[1], prices))
 
 
-def _best_bus(marks: Flags, prices: Prices, moves: int, state: RandomState) -> Group:
+def _best_bus(marks: Flags, prices: Prices, moves: int, allowed: Callable[[Group], bool], state: RandomState) -> Group:
     """Offer the bus to the most linked elements in turn, judging each by a short search."""
 
     def length(bus: Group) -> float:
@@ -71,9 +73,13 @@ def _best_bus(marks: Flags, prices: Prices, moves: int, state: RandomState) -> G
     bus: Group = ()
     best, failures = length(bus), 0
     ranked = np.argsort(-marks.sum(axis=1), kind="stable").tolist()
-    for place, element in enumerate(ranked):
+    offered: list[int] = []
+    for element in ranked:
         # Those just refused are offered again with it: alone, the first must pay for listing the bus at all.
-        trial = tuple(sorted((*bus, *ranked[place - failures : place], element)))
+        trial = tuple(sorted((*offered, element)))
+        if not allowed(trial):
+            continue
+        offered.append(element)
         if (found := length(trial)) < best:
             bus, best, failures = trial, found, 0
         elif (failures := failures + 1) == _BUS_FAILURES:

@@ -1,11 +1,13 @@
-"""Partitions of a sparse weighted graph by modularity, and the consensus of many such searches."""
+"""Partitions of a sparse graph by directed modularity, and the consensus of many such searches."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import gammaln, rel_entr
 
 from dsmga.arrays import Floats, Ints
+from dsmga.clustering.graph import Graph, renumbered, within
 from dsmga.kernels import RandomState, below, kernel
 
 _FEWEST_VOTERS, _MOST_VOTERS = 8, 48
@@ -13,100 +15,103 @@ _LINKS_PER_ROUND = 4_000_000
 _MOST_ROUNDS = 6
 
 
-def search(graph: csr_array, mass: Floats, state: RandomState) -> Ints:
-    """Label the nodes so as to maximise the sum of `graph[i, j] - mass[i] * mass[j]` over pairs in one module.
+class Objective(NamedTuple):
+    """The sum, over pairs in one module, of their tie less `gives[i] * takes[j] + gives[j] * takes[i]`.
 
-    With `mass` from `modularity_mass`, that sum is modularity at a given resolution. Labels count from 0.
+    That is modularity with direction (Leicht & Newman): a link to what everything uses says little.
     """
-    return _louvain(graph.indptr.astype(np.int64), graph.indices.astype(np.int64), graph.data, mass, state)
+
+    starts: Ints
+    neighbours: Ints
+    ties: Floats
+    gives: Floats
+    takes: Floats
+    sizes: Ints
+    max_size: int
+
+    @classmethod
+    def of(cls, graph: Graph, resolution: float) -> "Objective":
+        ties, pull = graph.ties, graph.pull
+        gives, takes = pull.sum(axis=1) * resolution, pull.sum(axis=0) / (pull.sum() or 1.0)
+        starts, neighbours = ties.indptr.astype(np.int64), ties.indices.astype(np.int64)
+        return cls(starts, neighbours, ties.data, gives, takes, graph.sizes, graph.max_size)
+
+    @property
+    def rows(self) -> Ints:
+        return np.repeat(np.arange(len(self.sizes)), np.diff(self.starts))
+
+    def value(self, labels: Ints) -> float:
+        inside = self.ties[labels[self.rows] == labels[self.neighbours]].sum() / 2
+        return float(inside - np.bincount(labels, self.gives) @ np.bincount(labels, self.takes))
 
 
-def modularity_mass(graph: csr_array, resolution: float) -> Floats:
-    strength = graph.sum(axis=1)
-    return strength * np.sqrt(resolution / (strength.sum() or 1.0))
-
-
-def consensus(graph: csr_array, resolution: float, state: RandomState) -> Ints:
+def consensus(graph: Graph, resolution: float, state: RandomState) -> Ints:
     """Return the connected modules on which repeated searches agree.
 
-    Each round weights every link by the share of searches that kept it inside a module, and searches again.
+    Each round weights every positive tie by the share of searches that kept it inside a module, and searches again.
     """
-    rows = np.repeat(np.arange(graph.shape[0]), np.diff(graph.indptr))
-    voters = int(np.clip(_LINKS_PER_ROUND // graph.nnz, _FEWEST_VOTERS, _MOST_VOTERS))
-    voted, mass = graph, modularity_mass(graph, resolution)
+    voted = whole = Objective.of(graph, resolution)
+    rows, positive = whole.rows, whole.ties > 0
+    voters = int(np.clip(_LINKS_PER_ROUND // max(len(rows), 1), _FEWEST_VOTERS, _MOST_VOTERS))
     for _ in range(_MOST_ROUNDS):
-        together = np.zeros(graph.nnz)
-        kept_mass = mass * np.sqrt(voted.sum() / graph.sum())  # Lighter links alone would raise the resolution.
+        together = np.zeros(len(rows))
         for _ in range(voters):
-            labels = search(voted, kept_mass, state)
-            together += labels[rows] == labels[graph.indices]
+            labels = search(voted, state)
+            together += labels[rows] == labels[whole.neighbours]
         if np.all(together % voters == 0):
             break
-        voted = csr_array((graph.data * together / voters, graph.indices, graph.indptr), shape=graph.shape)
-    return connected_components(within(graph, labels), directed=False)[1].astype(np.int64)
+        ties = whole.ties * np.where(positive, together / voters, 1)
+        kept = ties[positive].sum() / whole.ties[positive].sum()  # Lighter links alone would raise the resolution.
+        voted = whole._replace(ties=ties, gives=whole.gives * kept)
+    return connected_components(within(graph.pull, labels), directed=False)[1].astype(np.int64)
 
 
-def without_loners(graph: csr_array, labels: Ints) -> Ints:
-    """Move each node that is alone in its module to the module of its strongest link."""
-    labels, sizes = labels.copy(), np.bincount(labels)
-    for node in np.flatnonzero((sizes[labels] == 1) & (np.diff(graph.indptr) > 0)):
-        if sizes[labels[node]] == 1:
-            links = slice(graph.indptr[node], graph.indptr[node + 1])
-            labels[node] = labels[graph.indices[links][graph.data[links].argmax()]]
+def without_loners(graph: Graph, labels: Ints) -> Ints:
+    """Move each element that is alone to the module that draws it most, among those with room."""
+    labels, sizes = labels.copy(), np.bincount(labels, graph.sizes)
+    for node in np.flatnonzero(sizes[labels] == 1).tolist():
+        ties = graph.ties_by_module(node, labels)
+        hosts = [module for module, tie in ties.items() if tie > 0 and sizes[module] < graph.max_size]
+        if hosts and sizes[labels[node]] == 1:
+            labels[node] = max(hosts, key=ties.__getitem__)
             sizes[labels[node]] += 1
     return renumbered(labels)
 
 
-def renumbered(labels: Ints) -> Ints:
-    return np.unique(labels, return_inverse=True)[1]
-
-
-def evidence(graph: csr_array, labels: Ints) -> float:
+def evidence(graph: Graph, labels: Ints) -> float:
     """Return the nats that a partition saves in describing the links, less those spent on describing it.
 
     The model is the degree-corrected planted partition: one link rate inside modules and another between them.
     A link of average weight counts as one link.
     """
-    strength, sizes = graph.sum(axis=1), np.bincount(labels)
+    links, sizes = graph.pull.tocoo(), np.bincount(labels)
     n, count = len(labels), len(sizes)
-    if count == 1 or not graph.nnz:
+    if count == 1 or not links.nnz:
         return 0.0
-    inside = min(within(graph, labels).sum() / strength.sum(), 1.0)
-    by_chance = min(np.square(np.bincount(labels, strength) / strength.sum()).sum(), 1.0)
-    saved = graph.nnz / 2 * (rel_entr(inside, by_chance) + rel_entr(1 - inside, max(1 - by_chance, 1e-12)))
+    shares, rows, columns = links.data / links.data.sum(), labels[links.row], labels[links.col]
+    inside = min(shares[rows == columns].sum(), 1.0)
+    by_chance = min(np.bincount(rows, shares, count) @ np.bincount(columns, shares, count), 1.0)
+    saved = graph.link_count * (
+        rel_entr(inside, max(by_chance, 1e-12)) + rel_entr(1 - inside, max(1 - by_chance, 1e-12))
+    )
     ways_to_size = gammaln(n) - gammaln(count) - gammaln(n - count + 1)
     ways_to_fill = gammaln(n + 1) - gammaln(sizes + 1).sum() - gammaln(count + 1)
     return float((saved if inside > by_chance else 0.0) - ways_to_size - ways_to_fill)
 
 
-def within(graph: csr_array, labels: Ints) -> csr_array:
-    """Keep only the links inside modules."""
-    links = graph.tocoo()
-    inside = labels[links.row] == labels[links.col]
-    return csr_array((links.data[inside], (links.row[inside], links.col[inside])), shape=graph.shape)
-
-
-def between(graph: csr_array, labels: Ints) -> csr_array:
-    """Return the graph whose nodes are the modules, and whose links sum those between two modules."""
-    links, count = graph.tocoo(), labels.max() + 1
-    rows, columns = labels[links.row], labels[links.col]
-    apart = rows != columns
-    return csr_array((links.data[apart], (rows[apart], columns[apart])), shape=(count, count))
-
-
 @kernel
-def _louvain(starts: Ints, neighbours: Ints, weights: Floats, mass: Floats, state: RandomState) -> Ints:
-    """Move single nodes, then whole modules, until neither pays."""
-    nodes = np.arange(len(mass))
+def search(objective: Objective, state: RandomState) -> Ints:
+    """Move single nodes, then whole modules, until neither pays, as the Louvain method does. Labels count from 0."""
+    nodes = np.arange(len(objective.sizes))
     labels = nodes.copy()
     while True:
-        _move_blocks(starts, neighbours, weights, mass, nodes, labels, state)
+        _move_blocks(objective, nodes, labels, state)
         merged = False
-        while _move_blocks(starts, neighbours, weights, mass, labels.copy(), labels, state):
+        while _move_blocks(objective, labels.copy(), labels, state):
             merged = True
         if not merged:
             break
-    renamed = np.full(len(mass), -1)
+    renamed = np.full(len(nodes), -1)
     count = 0
     for node in nodes:
         if renamed[labels[node]] < 0:
@@ -117,55 +122,62 @@ def _louvain(starts: Ints, neighbours: Ints, weights: Floats, mass: Floats, stat
 
 
 @kernel
-def _move_blocks(
-    starts: Ints, neighbours: Ints, weights: Floats, mass: Floats, blocks: Ints, labels: Ints, state: RandomState
-) -> bool:
+def _move_blocks(objective: Objective, blocks: Ints, labels: Ints, state: RandomState) -> bool:
     """Move each block of nodes to its best neighbouring module, revisiting only the blocks beside a move."""
-    n = len(mass)
+    starts, neighbours, ties, gives, takes, sizes, max_size = objective
+    n = len(sizes)
     first, following = np.full(n, -1), np.full(n, -1)  # Each block's nodes, as a linked list.
-    block_mass, module_mass, pull = np.zeros(n), np.zeros(n), np.zeros(n)
-    queue, touched, queued = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.int64)
+    own, held = np.zeros((n, 3)), np.zeros((n, 3))  # What each block and each module gives, takes and holds.
+    pull, seen = np.zeros(n), np.zeros(n, np.bool_)
+    queue, touched, queued = np.zeros(n, np.int64), np.zeros(n, np.int64), np.zeros(n, np.bool_)
     head = waiting = 0
     for node in range(n):
         block = blocks[node]
         if first[block] < 0:
             slot = below(state, waiting + 1)
             queue[waiting] = queue[slot]
-            queue[slot], queued[block] = block, 1
+            queue[slot], queued[block] = block, True
             waiting += 1
         following[node], first[block] = first[block], node
-        block_mass[block] += mass[node]
-        module_mass[labels[node]] += mass[node]
+        for index, amount in enumerate((gives[node], takes[node], float(sizes[node]))):
+            own[block, index] += amount
+            held[labels[node], index] += amount
     moved = False
     while waiting:
         block = queue[head]
-        head, waiting, queued[block] = (head + 1) % n, waiting - 1, 0
+        head, waiting, queued[block] = (head + 1) % n, waiting - 1, False
         home, found, node = labels[first[block]], 0, first[block]
         while node >= 0:
             for link in range(starts[node], starts[node + 1]):
-                if blocks[neighbours[link]] != block and weights[link] > 0:
+                if ties[link] != 0 and blocks[neighbours[link]] != block:
                     module = labels[neighbours[link]]
-                    if pull[module] == 0:
-                        touched[found] = module
+                    if not seen[module]:
+                        touched[found], seen[module] = module, True
                         found += 1
-                    pull[module] += weights[link]
+                    pull[module] += ties[link]
             node = following[node]
-        module_mass[home] -= block_mass[block]
-        best, best_gain = home, pull[home] - block_mass[block] * module_mass[home]
+        for index in range(3):
+            held[home, index] -= own[block, index]
+        given, taken, room = own[block, 0], own[block, 1], max_size - own[block, 2]
+        best, best_gain = home, pull[home] - given * held[home, 1] - taken * held[home, 0]
+        if pull[home] < 0 and held[home, 2] > 0:  # Pushed out: it is better off alone, and some label is free.
+            best, best_gain = np.argmin(held[:, 2]), 0.0
         for index in range(found):
             module = touched[index]
-            gain = pull[module] - block_mass[block] * module_mass[module]
-            if gain > best_gain + 1e-10:  # Rounding must not pass for a gain, or two moves could alternate for ever.
+            gain = pull[module] - given * held[module, 1] - taken * held[module, 0]
+            # Rounding must not pass for a gain, or two moves could alternate for ever.
+            if gain > best_gain + 1e-10 and held[module, 2] <= room:
                 best, best_gain = module, gain
-            pull[module] = 0
-        module_mass[best] += block_mass[block]
+            pull[module], seen[module] = 0, False
+        for index in range(3):
+            held[best, index] += own[block, index]
         node = first[block] if best != home else -1
         while node >= 0:
             labels[node], moved = best, True
             for link in range(starts[node], starts[node + 1]):
                 other = blocks[neighbours[link]]
-                if not queued[other] and other != block and labels[neighbours[link]] != best:
-                    queue[(head + waiting) % n], queued[other] = other, 1
+                if not queued[other] and other != block and (labels[neighbours[link]] != best or ties[link] < 0):
+                    queue[(head + waiting) % n], queued[other] = other, True
                     waiting += 1
             node = following[node]
     return moved

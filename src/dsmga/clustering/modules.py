@@ -1,21 +1,23 @@
 """Disjoint modules of a weighted DSM, and the bus elements that tie them together."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.special import entr, gammainc
 
-from dsmga.arrays import Flags, Group, Ints
-from dsmga.clustering.hierarchy import hierarchy, with_level_of
-from dsmga.clustering.modularity import consensus, evidence, modularity_mass, renumbered, search, without_loners
+from dsmga.arrays import Floats, Group, Ints
+from dsmga.clustering.graph import Graph, members_of, renumbered
+from dsmga.clustering.hierarchy import dealt_out, hierarchy, with_level_of
+from dsmga.clustering.modularity import Objective, consensus, evidence, search, without_loners
+from dsmga.clustering.wishes import may_be_bus, units_of, wished_graph
 from dsmga.kernels import RandomState
+from dsmga.records.clustering import Wishes
 
-# Evidence in nats per link. Above the first, the links have chosen their scale. Below it, the usual number
-# of modules wins unless it explains the links worse by the second.
-_DECISIVE_PER_LINK = 0.4
-_SLACK_PER_LINK = 0.2
-_USUAL_SHARE_OF_ROOT = 0.93  # Unequal modules count for less than their number.
+_LOWEST_RESOLUTION, _LOWEST_MUTUAL_RESOLUTION = 0.8, 0.35
+_FEW_MODULES_COST = 0.2  # In nats a link, for having e times fewer modules than the square root of the elements.
+_LINKS_PER_STEP, _MOST_SEARCHES_PER_STEP = 20_000, 8
 
 
 class Modules(NamedTuple):
@@ -24,80 +26,91 @@ class Modules(NamedTuple):
     bus: Group
 
 
-def find_modules(dsm: csr_array, count: int | None, state: RandomState) -> Modules:
+def find_modules(dsm: csr_array, count: int | None, wishes: Wishes, state: RandomState) -> Modules:
     """Find `count` modules, or their natural number, in a matrix with an empty diagonal.
 
-    Two elements are tied by the sizes of both their cells. Elements without any link are in no module.
+    An element without a positive link is in no module, unless it was wished into one.
     """
-    ties = abs(dsm) / (abs(dsm).max() or 1.0)
-    ties = csr_array(ties + ties.T)
-    linked = np.flatnonzero(np.diff(ties.indptr))
-    if not len(linked):
+    weights = _damped(dsm)
+    # Where most links are returned, they are interfaces rather than dependencies, and direction means little.
+    mutual = 2 * (weights > 0).multiply(weights.T > 0).nnz > (weights > 0).nnz
+    weights = csr_array(weights + weights.T) if mutual else weights
+    graph, units = wished_graph(weights, wishes), members_of(units_of(wishes, dsm.shape[0]))
+    nodes = np.flatnonzero((graph.pull.sum(axis=0) + graph.pull.sum(axis=1) > 0) | (graph.sizes > 1))
+    if not len(nodes):
         if count:
-            raise ValueError("The matrix has no marks off its diagonal, so it has no modules to choose from.")
+            raise ValueError("The matrix has no marks that tie two elements, so it has no modules to choose from.")
         return Modules((), (), ())
-    graph = _unit_weights(ties[linked][:, linked])
-    labels = _natural_labels(graph, state)
-    on_bus = _bus(graph, labels)
-    rest = np.flatnonzero(~on_bus & (np.bincount(labels, ~on_bus)[labels] > 1))
-    graph, labels = graph[rest][:, rest], renumbered(labels[rest])
-    levels = hierarchy(graph, labels, state)
+
+    def elements(some: Ints) -> Group:
+        return tuple(sorted(element for node in nodes[some].tolist() for element in units[node].tolist()))
+
+    graph, evened = graph.part(nodes), wished_graph(_evened(weights), wishes).part(nodes)
+    labels = without_loners(evened, consensus(evened, _resolution(graph, evened, mutual, state), state))
+    bus = _bus(graph, labels, lambda some: may_be_bus(wishes, elements(some)))
+    ordinary = ~np.isin(np.arange(len(graph)), bus)
+    sizes = np.bincount(labels, graph.sizes)[labels]
+    rest = np.flatnonzero(ordinary & (np.bincount(labels, graph.sizes * ordinary)[labels] > 1))
+    labels = renumbered(labels[rest])
+    levels = hierarchy(graph.part(rest), labels, state)
     if count:
-        levels, labels = with_level_of(count, graph, levels, state)
-    groups, *stack = (_groups(level, linked[rest]) for level in (labels, *levels))
-    return Modules(groups, tuple(stack), tuple(linked[on_bus].tolist()))
+        levels, labels = with_level_of(count, graph.part(rest), levels, state)
+        # An element that the wishes left alone would be one module more than was asked for.
+        if len(alone := np.flatnonzero(ordinary & (sizes == 1))) and wishes != Wishes():
+            rest = np.r_[rest, alone]
+            labels = dealt_out(graph.part(rest), np.r_[labels, count + np.arange(len(alone))], count)
+            levels = [labels]
+    groups, *stack = (
+        tuple(sorted(elements(rest[members]) for members in members_of(level) if len(members)))
+        for level in (labels, *levels)
+    )
+    return Modules(groups, tuple(stack), elements(bus))
 
 
-def _natural_labels(graph: csr_array, state: RandomState) -> Ints:
-    """Choose the scale.
+def _damped(dsm: csr_array) -> csr_array:
+    """Let weights above the median grow only as their logarithm, so that a few heavy ones do not decide everything."""
+    damped = csr_array(dsm / (abs(dsm).max() or 1.0))
+    damped.eliminate_zeros()
+    if damped.nnz:
+        sizes = np.abs(damped.data)
+        damped.data = np.sign(damped.data) * np.logaddexp(0, np.log(sizes) - np.log(np.median(sizes)))
+    return damped
 
-    Where the links single out a scale, that is the one. In real products they seldom do. Hubs lump subsystems together,
-    and that description is hardly shorter than one with about sqrt(n) modules, as designers would draw them.
+
+def _evened(weights: csr_array) -> csr_array:
+    """Divide each link by the strengths of its ends, which keeps a hub from gluing its neighbours together."""
+    by_row, by_column = (
+        diags_array(_believed_strengths(abs(side)) ** -0.5) for side in (weights, csr_array(weights.T))
+    )
+    return csr_array(by_row @ weights @ by_column)
+
+
+def _believed_strengths(weights: csr_array) -> Floats:
+    """Shrink the rows' sums towards their mean, by the share of the variance in their links that is chance."""
+    degrees, strengths = np.diff(weights.indptr), weights.sum(axis=1)
+    chance = degrees.mean() / degrees.var() if degrees.var() > degrees.mean() else 1.0
+    return (1 - chance) * strengths + chance * (strengths.mean() or 1.0)
+
+
+def _resolution(graph: Graph, evened: Graph, mutual: bool, state: RandomState) -> float:
+    """Return the resolution whose modules describe the links most briefly. Look up to three times past the best.
+
+    Among mutual links, frames and harnesses lump subsystems together, and no direction explains them away. There,
+    having fewer than the sqrt(n) modules that designers would draw has a cost.
     """
-    proven = without_loners(graph, consensus(graph, _best_evidenced_resolution(graph, state), state))
-    wanted = _USUAL_SHARE_OF_ROOT * np.sqrt(graph.shape[0])
-    if _effective_count(proven) >= wanted or evidence(graph, proven) > _DECISIVE_PER_LINK * graph.nnz / 2:
-        return proven
-    if not _has_hubs(graph, proven):
-        return proven
-    # Dividing by both ends' strengths keeps a hub from gluing its neighbours together.
-    scale = diags_array(graph.sum(axis=1) ** -0.5)
-    evened = _unit_weights(scale @ graph @ scale)
-    usual = without_loners(graph, consensus(evened, _resolution_for(wanted, evened, state), state))
-    slack = _SLACK_PER_LINK * graph.nnz / 2
-    return usual if evidence(graph, usual) + slack > evidence(graph, proven) else proven
+    searches = int(np.clip(_LINKS_PER_STEP // max(graph.link_count, 1), 1, _MOST_SEARCHES_PER_STEP))
 
+    def merit(labels: Ints) -> float:
+        shortfall = max(np.log(np.sqrt(len(graph)) / _effective_count(labels)), 0)
+        return evidence(graph, labels) - mutual * _FEW_MODULES_COST * graph.link_count * shortfall
 
-def _has_hubs(graph: csr_array, labels: Ints) -> bool:
-    """Whether the elements of a module, the bus aside, differ more in their number of links than chance allows."""
-    ordinary = ~_bus(graph, labels)
-    degrees, labels = np.diff(graph.indptr)[ordinary], renumbered(labels[ordinary])
-    expected = (np.bincount(labels, degrees) / np.bincount(labels))[labels]
-    return bool(np.mean(np.square(degrees - expected) / expected) > 1)
-
-
-def _best_evidenced_resolution(graph: csr_array, state: RandomState) -> float:
-    """Raise the resolution from 1 until three steps in a row bring no better partition."""
-    best, best_evidence, resolution = 1.0, -np.inf, 1.0
-    while resolution < 3 * best:
-        found = evidence(graph, search(graph, modularity_mass(graph, resolution), state))
-        if found > best_evidence:
-            best, best_evidence = resolution, found
-        resolution *= np.sqrt(2)
+    best, best_merit, resolution = 1.0, -np.inf, _LOWEST_MUTUAL_RESOLUTION if mutual else _LOWEST_RESOLUTION
+    while resolution < 3 * max(best, 1):
+        objective = Objective.of(evened, resolution)
+        if (found := sum(merit(search(objective, state)) for _ in range(searches))) > best_merit:
+            best, best_merit = resolution, found
+        resolution *= 2**0.25
     return best
-
-
-def _resolution_for(count: float, graph: csr_array, state: RandomState) -> float:
-    """Bisect for the lowest resolution that gives `count` modules."""
-    low, high = 0.5, 2 * count
-    while high > 1.03 * low:
-        middle = np.sqrt(low * high)
-        mass = modularity_mass(graph, middle)
-        if np.mean([_effective_count(search(graph, mass, state)) for _ in range(4)]) < count:
-            low = middle
-        else:
-            high = middle
-    return high
 
 
 def _effective_count(labels: Ints) -> float:
@@ -105,29 +118,23 @@ def _effective_count(labels: Ints) -> float:
     return float(np.exp(entr(np.bincount(labels) / len(labels)).sum()))
 
 
-def _bus(graph: csr_array, labels: Ints) -> Flags:
+def _bus(graph: Graph, labels: Ints, allowed: Callable[[Ints], bool]) -> Ints:
     """Find the elements that reach most modules, with far more links outside their own than is usual."""
-    links, n, count = graph.tocoo(), len(labels), labels.max() + 1
+    ties = csr_array(graph.pull + graph.pull.T)
+    ties = ties / (ties.data.mean() if ties.nnz else 1)
+    links, n, count = ties.tocoo(), len(labels), labels.max() + 1
     by_module = csr_array((links.data, (links.row, labels[links.col])), shape=(n, count))
-    strength = graph.sum(axis=1)
+    strength = ties.sum(axis=1)
     outside = np.bincount(links.row, links.data * (labels[links.row] != labels[links.col]), n)
     # Among hundreds of modules, an element need not reach half of them to belong to none.
-    enough = min(count / 2, max(20, 4 * np.median(np.diff(graph.indptr))))
+    enough = min(count / 2, max(20, 4 * np.median(np.diff(ties.indptr))))
     candidates = (np.diff(by_module.indptr) > enough) & (outside > 0.4 * strength)
-    bus = np.zeros(n, bool)
     # The usual amount is measured without the candidate and those above it, or several buses would hide each other.
     ranked = np.flatnonzero(candidates)[np.argsort(-outside[candidates], kind="stable")][: max(1, n // 4)]
     usual = np.maximum(outside.sum() - np.cumsum(outside[ranked]), 0) / (n - 1 - np.arange(len(ranked)))
     by_luck = gammainc(outside[ranked], usual)  # Poisson's chance of at least as many links.
     standing_out = np.flatnonzero((outside[ranked] >= 3.5 * usual) & (by_luck < 0.01 / n))
-    bus[ranked[: standing_out.max(initial=-1) + 1]] = True
+    bus = ranked[:0]
+    for node in ranked[: standing_out.max(initial=-1) + 1]:
+        bus = wider if allowed(wider := np.append(bus, node)) else bus
     return bus
-
-
-def _unit_weights(graph: csr_array) -> csr_array:
-    return csr_array(graph / graph.data.mean())
-
-
-def _groups(labels: Ints, elements: Ints) -> tuple[Group, ...]:
-    parts = np.split(elements[np.argsort(labels, kind="stable")], np.cumsum(np.bincount(labels))[:-1])
-    return tuple(sorted(tuple(part.tolist()) for part in parts if len(part)))

@@ -9,6 +9,7 @@ import numpy as np
 
 from dsmga.arrays import Floats, Group
 from dsmga.messages import unknown
+from dsmga.records.clustering import Clustering
 from dsmga.records.estimate import Estimate, LazyEstimate
 from dsmga.records.explanation import Explanation
 from dsmga.records.parts import Compression, Evidence, Link, Schema, Term
@@ -38,6 +39,7 @@ class StructureRecord:
     estimated: tuple[tuple[int, int], ...] = ()
     term_errors: tuple[float, ...] = ()
     ripple: float = 0.0
+    clustering: Clustering | None = None
     lazy_estimate: LazyEstimate | None = field(default=None, compare=False, kw_only=True)
 
     @property

@@ -27,6 +27,12 @@ _ROLE = re.compile(
     rf"{_NOUN}[ _-]?(?:parent|child|predecessor|successor|giver|taker|caller|callee|head|tail|start|end|before|after"
     rf"|first|second|[12abijuv]){_NOUN}|{_SOURCE.pattern}|{_TARGET.pattern}|{_SIDE.pattern}"
 )
+# As in Microsoft Project: a task's number, the kind of dependency, and perhaps a lag.
+_KIND_AND_LAG = re.compile(
+    r"(?<![^\s,;])(\d+) ?(?:FS|SS|FF|SF)"
+    r"(?: ?[+-] ?\d+(?:(?:[.,]\d+)? ?(?:[^\W\d]*%|[^\W\d]+)\??)?)?(?=\s*(?:[,;\n]|$))",
+    re.IGNORECASE,
+)
 
 
 class Columns(NamedTuple):
@@ -189,4 +195,9 @@ def lists_predecessors(table: Table, columns: Columns) -> bool:
 
 
 def pieces(text: str) -> list[str]:
-    return [piece.strip() for piece in re.split(r"[,;\n]", text) if piece.strip()]
+    """Split a cell that lists predecessors.
+
+    >>> pieces("2,3SS+2 days; 4FF-1,5 wks")
+    ['2', '3', '4']
+    """
+    return [piece.strip() for piece in re.split(r"[,;\n]", _KIND_AND_LAG.sub(r"\1", text)) if piece.strip()]

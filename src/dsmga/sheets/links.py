@@ -1,6 +1,7 @@
 """Lists of links: one to a row, or each element with all that it depends on."""
 
 import re
+from collections import Counter
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,9 +15,13 @@ from dsmga.sheets.marks import check_marks, weights_by_code
 from dsmga.sheets.merges import unmerged
 from dsmga.sheets.records import Choices, Dsm
 from dsmga.sheets.table import Table, check_elements
+from dsmga.sheets.voids import check_values
 
 _WEIGHT = re.compile(r"weights?|strength|value|adjacency")
-_SERIAL = re.compile(r"|#|(?:(?:link|edge|row|interface)[ _-]?)?(?:id|no\.?|nr\.?|number|index|name|key)|unnamed: 0")
+_SERIAL = re.compile(
+    r"|#|(?:(?:link|edge|row|line|interface)[ _-]?)?(?:id|no\.?|nr\.?|number|index|name|key)|line|unnamed: 0"
+)
+_TASK_NAME = re.compile(r"(?:task|activity)(?:[ _-]?name)?|name|title")
 _NO_WEIGHTS = "This list has no column of weights. Leave out --weight (in Python, weight=)."
 
 
@@ -25,10 +30,11 @@ def read_links(table: Table, columns: Columns, choices: Choices) -> Dsm:
     rows, notes = link_rows(table, columns)
     table = unmerged(table, table.mask(rows, [columns.source, columns.target]))
     ends: Ints = table.codes[rows][:, [columns.source, columns.target]].astype(np.int64)
-    weights = _weights(table, columns, rows, choices, notes)
-    names = table.texts
+    weights, written = _weights(table, columns, rows, choices, notes)
+    names, origins = table.texts, np.arange(len(rows))
     if columns.several_sources:
-        names, ends, weights = _spread(table, columns, rows, weights)
+        names, ends, origins = _spread(table, columns, rows)
+    weights, written, link_row = weights[origins], written[origins], rows[origins]
     is_roster = columns.several_sources and np.isin(ends[:, 0], [0, *ends[:, 1]]).all()
     listed = ends[:, 1] if is_roster else ends[:, :: 1 if columns.source < columns.target else -1].ravel()
     codes, first = np.unique(listed[listed != 0], return_index=True)
@@ -40,13 +46,34 @@ def read_links(table: Table, columns: Columns, choices: Choices) -> Dsm:
     sources, targets = index[ends[linked]].T
     matrix = csr_array((weights[linked], (targets, sources)), shape=(len(codes), len(codes)))
     if repeats := int(linked.sum()) - matrix.nnz:
-        notes.append(f"Added the weights of {counted(repeats, 'repeated link')}.")
+        notes += [f"Added the weights of {counted(repeats, 'repeated link')}."] * choices.weighted
     matrix.eliminate_zeros()
     labels = [names[code] for code in codes]
     _check_spellings(table, labels)
+    sides = [1] if lists_predecessors(table, columns) else [0, 1] if columns.source < columns.target else [1, 0]
+    owners = [
+        dict(zip(link_row[end != 0].tolist(), index[end[end != 0]].tolist(), strict=True)) for end in ends.T[sides]
+    ]
     if lists_predecessors(table, columns) and all(plain_id(label).isdigit() for label in labels):
-        labels = list(map(plain_id, labels))
-    return Dsm(labels, matrix, "list of links", notes)
+        labels = _task_names(table, columns, list(map(plain_id, labels)), owners[0])
+    own_marks: dict[tuple[int, int], str] = {}
+    for link in np.flatnonzero(linked & (written != 0) & (table.numbers[written] != weights)).tolist():
+        cell, text = (int(index[ends[link, 1]]), int(index[ends[link, 0]])), table.texts[written[link]]
+        own_marks[cell] = f"{own_marks[cell]}, {text}" if cell in own_marks else text
+    return Dsm(labels, matrix, "list of links", notes, own_marks, owners)
+
+
+def _task_names(table: Table, columns: Columns, numbers: list[str], owners: dict[int, int]) -> list[str]:
+    """Replace the tasks' numbers by their names, if a column holds those."""
+    headings = [folded(text) for text in table.line(columns.heading_row, slice(200))]
+    named = [one for one, heading in enumerate(headings) if _TASK_NAME.fullmatch(heading) and one != columns.target]
+    if not named:
+        return numbers
+    check_values(table, table.mask(list(owners), named[0]))
+    given = {element: text for row, element in owners.items() if (text := table.text(row, named[0]))}
+    names = [given.get(element, number) for element, number in enumerate(numbers)]
+    repeats = Counter(names)
+    return [name if repeats[name] == 1 else f"{name} ({number})" for name, number in zip(names, numbers, strict=True)]
 
 
 def _check_spellings(table: Table, labels: list[str]) -> None:
@@ -61,7 +88,8 @@ def _check_spellings(table: Table, labels: list[str]) -> None:
             )
 
 
-def _weights(table: Table, columns: Columns, rows: Ints, choices: Choices, notes: list[str]) -> Floats:
+def _weights(table: Table, columns: Columns, rows: Ints, choices: Choices, notes: list[str]) -> tuple[Floats, Ints]:
+    """Return each row's weight, and the code of the cell that gave it, or 0."""
     headings = {
         column: table.flipped.row_name(column)
         if columns.heading_row is None
@@ -72,6 +100,11 @@ def _weights(table: Table, columns: Columns, rows: Ints, choices: Choices, notes
     candidates = [
         column for column, heading in headings.items() if _holds_weights(table, columns, rows, column, heading)
     ]
+    if not choices.weighted and choices.weight is None:
+        # Numbers that are plainly weights still say which links are absent or negative.
+        plain = [column for column in candidates if _WEIGHT.fullmatch(folded(headings[column]))]
+        signs = np.sign(table.numbers[table.codes[rows, plain[0]]]) if len(plain) == 1 else np.ones(len(rows))
+        return np.nan_to_num(signs, nan=1), np.zeros(len(rows), np.int64)
     if choices.weight is not None:
         chosen = [column for column, heading in headings.items() if folded(heading) == folded(choices.weight)]
         if not chosen:
@@ -84,7 +117,7 @@ def _weights(table: Table, columns: Columns, rows: Ints, choices: Choices, notes
             f"Choose one with --weight, such as --weight {shown(headings[chosen[0]])} (in Python, weight=)."
         )
     if not chosen:
-        return np.ones(len(rows))
+        return np.ones(len(rows)), np.zeros(len(rows), np.int64)
     cells = table.mask(rows, chosen[0])
     table = unmerged(table, cells)
     check_marks(table, cells, choices.marks)
@@ -99,7 +132,7 @@ def _weights(table: Table, columns: Columns, rows: Ints, choices: Choices, notes
         table, codes, choices.marks, lambda code: table.place(rows[np.argmax(codes == code)], chosen[0]), False
     )
     notes += [f"The weights are from {shown(headings[chosen[0]])}.", *assumed]
-    return by_code[codes]
+    return by_code[codes], codes.astype(np.int64)
 
 
 def _holds_weights(table: Table, columns: Columns, rows: Ints, column: int, heading: str) -> bool:
@@ -112,8 +145,11 @@ def _holds_weights(table: Table, columns: Columns, rows: Ints, column: int, head
     return not (lists_predecessors(table, columns) or serial) and 2 * numbers.sum() > np.count_nonzero(codes)
 
 
-def _spread(table: Table, columns: Columns, rows: Ints, weights: Floats) -> tuple[list[str], Ints, Floats]:
-    """Make one link of each source in cells such as "A, B". Return the names, the ends as indices, and the weights."""
+def _spread(table: Table, columns: Columns, rows: Ints) -> tuple[list[str], Ints, Ints]:
+    """Make one link of each source in cells such as "A, B".
+
+    Return the names, the ends as indices, and each link's place among the rows.
+    """
     targets = table.line(rows, columns.target)
     known = {"": 0} | {name: index for index, name in enumerate(dict.fromkeys(targets), 1)}
     listed, links = set(targets), []
@@ -122,7 +158,7 @@ def _spread(table: Table, columns: Columns, rows: Ints, weights: Floats) -> tupl
     # Where each task has one row, a predecessor 0 that has none means that the task comes first.
     is_task_list = lists_predecessors(table, columns) and len(listed) == len(targets)
     nothing = BLANKS | {"n/a", "0"} if is_task_list else BLANKS
-    for row, target, weight in zip(rows.tolist(), targets, weights.tolist(), strict=True):
+    for origin, (row, target) in enumerate(zip(rows.tolist(), targets, strict=True)):
         cell = table.text(row, columns.source)
         cell = by_id.get(cell) or by_id.get(plain_id(cell)) or cell
         if not cell or cell in listed:
@@ -139,13 +175,13 @@ def _spread(table: Table, columns: Columns, rows: Ints, weights: Floats) -> tupl
             )
         else:
             sources = [cell]
-        links += [(known.setdefault(source, len(known)), known[target], weight) for source in sources]
-    spread = np.array(links).reshape(-1, 3)
-    return list(known), spread[:, :2].astype(np.int64), spread[:, 2]
+        links += [(known.setdefault(source, len(known)), known[target], origin) for source in sources]
+    spread = np.array(links, np.int64).reshape(-1, 3)
+    return list(known), spread[:, :2], spread[:, 2]
 
 
 def _garbles(cell: str, tasks: set[str], is_numbered: bool) -> bool:
-    """Whether a predecessor without a row of its own refers to listed tasks, as "3SS", "B and C" and "BC" do."""
+    """Whether a predecessor without a row of its own refers to listed tasks, as "3a", "B and C" and "BC" do."""
     if is_numbered:
         return cell[0].isdigit() and not plain_id(cell).isdigit()
     return set(re.split(r" and |\s*[&+/|]\s*|\s+", cell)) <= tasks or set(cell) <= tasks

@@ -24,6 +24,7 @@ def read_matrix(table: Table, body: Body, choices: Choices) -> Dsm:
     missing = np.maximum(np.array([body.rows.max(), body.columns.max()]) + 1 - table.codes.shape, 0)
     whole = np.pad(table.codes, [(0, missing[0]), (0, missing[1])]) if missing.any() else table.codes
     codes = whole[np.ix_(body.rows, body.columns)]
+    diagonal = {(one, one): table.texts[code] for one, code in enumerate(codes.diagonal().tolist()) if code}
     np.fill_diagonal(codes, 0)
 
     def place(code: int) -> str:
@@ -34,7 +35,10 @@ def read_matrix(table: Table, body: Body, choices: Choices) -> Dsm:
     weights, notes = weights_by_code(table, codes, choices.marks, place, np.count_nonzero(codes) == n * (n - 1))
     rows, columns = np.nonzero((weights != 0)[codes])
     matrix = csr_array((weights[codes[rows, columns]], (rows, columns)), shape=(n, n))
-    return Dsm(body.labels, matrix, "matrix", body.notes + merged + notes)
+    own = np.argwhere(((weights != 0) & (weights != table.numbers))[codes]).tolist()
+    own_marks = diagonal | {(row, column): table.texts[codes[row, column]] for row, column in own}
+    owners = {row: element for element, row in enumerate(body.rows.tolist())}
+    return Dsm(body.labels, matrix, "matrix", body.notes + merged + notes, own_marks, [owners])
 
 
 def _with_known_marks(table: Table, body: Body, choices: Choices) -> tuple[Table, list[str]]:

@@ -9,6 +9,8 @@ from dsmga.arrays import Floats
 from dsmga.messages import listing
 from dsmga.sheets.bare import bare_body, headed_body
 from dsmga.sheets.cells import shown, unguarded
+from dsmga.sheets.current import find_heading, no_such_column, with_current, without_column
+from dsmga.sheets.dsm_editor import plain_export
 from dsmga.sheets.files import open_tables
 from dsmga.sheets.frames import Frame, corner_frame, labelled_frame, matched_frame
 from dsmga.sheets.labelled import Body, labelled_body
@@ -17,7 +19,7 @@ from dsmga.sheets.links import read_links
 from dsmga.sheets.lookalikes import blaming_figures, has_plain_diagonal
 from dsmga.sheets.matrix import read_matrix
 from dsmga.sheets.merges import filled_down
-from dsmga.sheets.records import Choices, Dsm
+from dsmga.sheets.records import OWN_SHEETS, Choices, Dsm
 from dsmga.sheets.table import NoDsmError, Table
 from dsmga.sheets.voids import blaming_voids
 
@@ -33,6 +35,7 @@ def read_dsm(
     weight: str | None = None,
     marks: Mapping[str, float] | None = None,
     encoding: str | None = None,
+    weighted: bool = True,
 ) -> tuple[list[str], Floats]:
     """Read a design structure matrix from CSV, TSV or Excel, saved as a matrix or as a list of links.
 
@@ -54,6 +57,8 @@ def read_dsm(
         Weights for cells that hold text, such as {"high": 3, "low": 1}. Ticks and letters are otherwise 1.
     encoding
         Of a text file that is not UTF-8.
+    weighted
+        If False, every link is 1, or -1 if its weight is negative. A list's other columns of numbers are ignored.
 
     Returns
     -------
@@ -77,8 +82,8 @@ def read_dsm(
     (['Motor', 'Shaft'], array([[0. , 0.5],
            [2. , 0. ]]))
     """
-    dsm = load(Path(path), Choices(sheet, cell_range, labels, source, target, weight, marks or {}, encoding))
-    return dsm.labels, dsm.matrix.toarray()
+    dsm = load(Path(path), Choices(sheet, cell_range, labels, source, target, weight, marks or {}, encoding, weighted))
+    return dsm.labels, (dsm.matrix if weighted else dsm.matrix.sign()).toarray()
 
 
 def load(path: Path, choices: Choices) -> Dsm:
@@ -91,6 +96,8 @@ def load(path: Path, choices: Choices) -> Dsm:
         loaders = open_tables(path, choices.sheet, choices.encoding)
     except ValueError as error:
         raise ValueError(f"Cannot read {path}. {error}") from None
+    if set(OWN_SHEETS) <= loaders.keys():  # Our own output, whose list of interfaces is a DSM too.
+        loaders = {OWN_SHEETS[0]: loaders[OWN_SHEETS[0]]}
     outcomes: dict[str | None, Dsm | ValueError] = {}
     for sheet, loader in loaders.items():
         try:
@@ -110,17 +117,25 @@ def load(path: Path, choices: Choices) -> Dsm:
     if isinstance(outcome := outcomes[sheet], ValueError):
         raise ValueError(f"Cannot read {path}{'' if sheet is None else f', sheet {shown(sheet)}'}. {outcome}")
     labels = [unguarded(label) for label in outcome.labels] if sheet is None else outcome.labels
-    return outcome._replace(sheet=sheet, labels=labels if len(set(labels)) == len(labels) else outcome.labels)
+    labels = labels if len(set(labels)) == len(labels) else outcome.labels
+    renamed = dict(zip(outcome.labels, labels, strict=True))
+    current = outcome.current and {renamed[label]: module for label, module in outcome.current.items()}
+    return outcome._replace(sheet=sheet, labels=labels, current=current)
 
 
 def _read_table(table: Table, choices: Choices) -> Dsm:
     table = table if choices.cell_range is None else table.cropped(choices.cell_range)
     if not table.codes.any():
         raise NoDsmError("It is empty." if choices.cell_range is None else f"{choices.cell_range} is empty.")
+    plain, groups = plain_export(table)
+    heading = groups if choices.current is None else find_heading(table, choices.current)
     try:
-        return _read_layout(table, choices)
+        dsm = _read_layout(without_column(plain, heading) if heading else plain, choices)
     except ValueError as error:
         raise blaming_voids(table, error) from None
+    if heading is None and choices.current is not None:
+        raise no_such_column(table, choices.current)
+    return with_current(dsm, table, heading) if heading else dsm
 
 
 def _read_layout(table: Table, choices: Choices) -> Dsm:

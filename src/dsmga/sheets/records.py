@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from scipy.sparse import csr_array
 
+OWN_SHEETS = ("DSM", "Modules", "Interfaces")
+"""Those of every workbook that we write."""
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -19,6 +22,9 @@ class Choices:
     weight: str | None = None
     marks: Mapping[str, float] = field(default_factory=dict)
     encoding: str | None = None
+    weighted: bool = True
+    current: str | None = None
+    """The heading of a column of today's modules."""
 
 
 class Dsm(NamedTuple):
@@ -28,4 +34,10 @@ class Dsm(NamedTuple):
     matrix: csr_array
     layout: str
     notes: list[str]
+    own_marks: dict[tuple[int, int], str]
+    """What the user wrote for a cell, where that is not just its weight: words, signs, and the diagonal."""
+    owners: list[dict[int, int]]
+    """The element that each row of the sheet describes. A row of a list may describe either end of its link."""
+    current: dict[str, str] | None = None
+    """Today's module of each element that has one."""
     sheet: str | None = None

@@ -2,14 +2,17 @@
 
 import csv
 import io
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from dsmga.messages import require
-from dsmga.sheets.cells import guarded
+from dsmga.records.interfaces import homes_of, interfaces, module_names, modules_of
+from dsmga.sheets.cells import guarded, number_of
+from dsmga.sheets.records import OWN_SHEETS, Dsm
 from dsmga.structure import Structure
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -20,10 +23,14 @@ _BUS_TINT, _DIAGONAL_TINT = "#EEEEEE", "#BFBFBF"
 _MEDIUM_LINE = 2
 
 Cell = tuple[int, int]
+Row = tuple[float | str | None, ...]
 
 
-def write_dsm(structure: Structure, order: Sequence[int], path: Path) -> None:
-    """Write the matrix in the given order, and in the format that the path's suffix names. `read_dsm` reads it back."""
+def write_dsm(structure: Structure, order: Sequence[int], path: Path, source: Dsm | None = None) -> None:
+    """Write the matrix in the given order, and in the format that the path's suffix names. `read_dsm` reads it back.
+
+    A workbook shows the marks as `source` has them.
+    """
     check_suffix(path)
     place = {element: index for index, element in enumerate(order)}
     cells = {(place[row], place[column]): weight for row, column, weight in structure.links}
@@ -31,7 +38,8 @@ def write_dsm(structure: Structure, order: Sequence[int], path: Path) -> None:
         cells |= {(column, row): weight for (row, column), weight in cells.items()}
     labels = [structure.names[element] for element in order]
     if path.suffix.lower() == ".xlsx":
-        path.write_bytes(_workbook(structure, labels, cells, place))
+        marks = _own_marks(source, place) if source else cells
+        path.write_bytes(_workbook(structure, labels, marks, place))
     else:
         _write_text(path, labels, cells)
 
@@ -39,6 +47,13 @@ def write_dsm(structure: Structure, order: Sequence[int], path: Path) -> None:
 def check_suffix(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise ValueError(f"Cannot tell the format of {path}. End its name with {' or '.join(SUFFIXES)}.")
+
+
+def _own_marks(source: Dsm, place: dict[int, int]) -> dict[Cell, float | str]:
+    marks: dict[Cell, float | str] = dict(source.matrix.todok().items())
+    for cell, text in source.own_marks.items():
+        marks[cell] = text if math.isnan(number := number_of(text)) else number
+    return {(place[row], place[column]): mark for (row, column), mark in marks.items()}
 
 
 def _write_text(path: Path, labels: list[str], cells: dict[Cell, float]) -> None:
@@ -58,29 +73,60 @@ def _write_text(path: Path, labels: list[str], cells: dict[Cell, float]) -> None
             writer.writerow([label, *line])
 
 
-def _workbook(structure: Structure, labels: list[str], cells: dict[Cell, float], place: dict[int, int]) -> bytes:
+def _workbook(
+    structure: Structure, labels: list[str], cells: Mapping[Cell, float | str], place: dict[int, int]
+) -> bytes:
     output = io.BytesIO()
     with require("xlsxwriter", "sheets").Workbook(output, {"in_memory": True}) as book:
         style = cache(lambda **properties: book.add_format(properties))
-        sheet = book.add_worksheet("DSM")
-        looks = _looks(structure, place)
-        for row, column in looks.keys() | cells.keys():
-            look = style(align="center", **looks.get((row, column), {}))
-            if (row, column) in cells:
-                sheet.write_number(row + 1, column + 1, cells[row, column], look)
-            else:
-                sheet.write_blank(row + 1, column + 1, None, look)
-        sheet.write_string(0, 0, _CORNER, style(bold=True))
-        for index, label in enumerate(labels, 1):
-            sheet.write_string(index, 0, label, style(num_format="@"))
-            sheet.write_string(0, index, label, style(num_format="@", rotation=90, align="center"))
-        longest = min(max(map(len, [_CORNER, *labels])), 40)
-        sheet.set_column(0, 0, longest + 2)
-        sheet.set_column(1, len(labels), 2.7 if all(weight in range(100) for weight in cells.values()) else 5)
-        sheet.set_row(0, 6 * longest + 10)
-        sheet.freeze_panes(1, 1)
-        _list_modules(book.add_worksheet("Modules"), structure, style)
+        matrix, modules, between = map(book.add_worksheet, OWN_SHEETS)
+        _draw_matrix(matrix, structure, labels, cells, place, style)
+        _list(modules, _module_rows(structure), style)
+        _list(between, _interface_rows(structure, cells, place), style)
+        if moves := [*_move_rows(structure)]:
+            _list(
+                book.add_worksheet("Moves"),
+                [(_CORNER, "Today", "Move to", "Fewer links cut", "Less weight cut"), *moves],
+                style,
+            )
     return output.getvalue()
+
+
+def _draw_matrix(
+    sheet: Any,
+    structure: Structure,
+    labels: list[str],
+    cells: Mapping[Cell, float | str],
+    place: dict[int, int],
+    style: Callable[..., Any],
+) -> None:
+    looks = _looks(structure, place)
+    for row, column in looks.keys() | cells.keys():
+        _put(
+            sheet, row + 1, column + 2, cells.get((row, column)), style(align="center", **looks.get((row, column), {}))
+        )
+    sheet.write_row(0, 0, ("Module", _CORNER), style(bold=True))
+    names, homes = module_names(structure), homes_of(modules_of(structure))
+    for element, index in place.items():
+        _put(sheet, index + 1, 0, names[min(homes[element])] if homes[element] else None, style(num_format="@"))
+        sheet.write_string(index + 1, 1, labels[index], style(num_format="@"))
+        sheet.write_string(0, index + 2, labels[index], style(num_format="@", rotation=90, align="center"))
+    marks = (f"{mark:g}" if isinstance(mark, float) else mark for (row, column), mark in cells.items() if row != column)
+    sheet.set_column(0, 0, _width(["Module", *names], 40) + 2)
+    sheet.set_column(1, 1, _width([_CORNER, *labels], 40) + 2)
+    sheet.set_column(2, len(labels) + 1, _width(["00", *marks], 8) + 0.7)
+    sheet.set_row(0, 6 * _width([_CORNER, *labels], 40) + 10)
+    sheet.freeze_panes(1, 2)
+
+
+def _width(texts: Iterable[str], most: int) -> int:
+    return min(max(map(len, texts)), most)
+
+
+def _put(sheet: Any, row: int, column: int, value: float | str | None, look: Any) -> None:
+    """XlsxWriter's own `write` would make a formula or a hyperlink of some texts."""
+    write = sheet.write_blank if value is None else sheet.write_string if isinstance(value, str) else sheet.write_number
+    write(row, column, value, look)
 
 
 def _looks(structure: Structure, place: dict[int, int]) -> dict[Cell, dict[str, Any]]:
@@ -104,12 +150,44 @@ def _looks(structure: Structure, place: dict[int, int]) -> dict[Cell, dict[str, 
     return looks
 
 
-def _list_modules(sheet: Any, structure: Structure, style: Callable[..., Any]) -> None:
-    named = [(f"Module {number}", group) for number, group in enumerate(structure.groups, 1)]
-    lines = [
-        (title, structure.names[element]) for title, group in [*named, ("Bus", structure.bus)] for element in group
-    ]
-    for row, line in enumerate([("Module", _CORNER), *lines]):
-        for column, text in enumerate(line):
-            sheet.write_string(row, column, text, style(num_format="@", bold=row == 0))
+def _list(sheet: Any, rows: Iterable[Row], style: Callable[..., Any]) -> None:
+    for row, values in enumerate(rows):
+        for column, value in enumerate(values):
+            _put(
+                sheet, row, column, value, style(num_format="@" if isinstance(value, str) else "General", bold=row == 0)
+            )
     sheet.autofit()
+    sheet.autofilter(0, 0, row, column)
+    sheet.freeze_panes(1, 0)
+
+
+def _module_rows(structure: Structure) -> Iterator[Row]:
+    current = structure.clustering and structure.clustering.current
+    today = (
+        {one: name for name, group in zip(current.names, current.groups, strict=True) for one in group}
+        if current
+        else {}
+    )
+    modules = modules_of(structure)
+    unplaced = sorted(set(range(len(structure.names))).difference(*modules))
+    yield ("Module", _CORNER, *["Today"] * bool(today))
+    for name, group in zip([*module_names(structure), None], [*modules, unplaced], strict=True):
+        yield from ((name, structure.names[element], *[today.get(element)] * bool(today)) for element in group)
+
+
+def _interface_rows(structure: Structure, cells: Mapping[Cell, float | str], place: dict[int, int]) -> Iterator[Row]:
+    """List each link between two modules, the heaviest interface first and those with the bus last."""
+    names, homes = module_names(structure), homes_of(modules_of(structure))
+    yield "Interface", "Links in it", "Row", "Row's module", "Column", "Column's module", "Mark"
+    for pair, links in sorted(interfaces(structure).items(), key=lambda item: item[0][1] == len(structure.groups)):
+        for row, column, _ in links:
+            ends = [text for end in (row, column) for text in (structure.names[end], names[min(homes[end])])]
+            yield (" / ".join(names[module] for module in pair), len(links), *ends, cells[place[row], place[column]])
+
+
+def _move_rows(structure: Structure) -> Iterator[Row]:
+    if structure.clustering and (current := structure.clustering.current):
+        homes = homes_of(current.groups)
+        for element, module, gain, links in current.moves:
+            today = current.names[min(homes[element])] if homes[element] else None
+            yield structure.names[element], today, current.names[module], links, gain

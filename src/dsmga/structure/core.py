@@ -56,6 +56,8 @@ class Structure(StructureRecord):
         The standard error of each of `terms`, where those were fitted.
     ripple
         For scores that never vary and yet are not exactly sparse, the difference up to which nothing is claimed.
+    clustering
+        For a clustered matrix: the names of the groups, the user's wishes, and the comparison with today's modules.
     estimate
         The model behind `importance`, `interactions` and `predict`, and how well it predicted. It is worked out on
         first use, from scores that are already paid for. None if the structure did not come from scores.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from dsmga.arrays import Group
 from dsmga.packing import MAX_CHOICES
+from dsmga.records.clustering import Clustering
 from dsmga.records.estimate import Estimate
 from dsmga.records.explanation import Explanation
 from dsmga.records.parts import Schema
@@ -43,6 +44,8 @@ def validate(structure: StructureRecord) -> None:
             raise ValueError(f"compressions has children outside their parent {list(compression.variables)!s:.60}.")
     if structure.explanation is not None:
         _validate_explanation(structure.explanation, check)
+    if structure.clustering is not None:
+        _validate_clustering(structure.clustering, len(structure.groups), check)
 
 
 def validate_estimate(estimate: Estimate, outline: Outline, structure: StructureRecord) -> None:
@@ -78,6 +81,18 @@ def validate_estimate(estimate: Estimate, outline: Outline, structure: Structure
 def tidy(groups: Iterable[Sequence[int]]) -> tuple[Group, ...]:
     """Return groups in order, each once, without single variables."""
     return tuple(sorted({tuple(sorted(group)) for group in groups if len(group) > 1}))
+
+
+def _validate_clustering(clustering: Clustering, group_count: int, check: "_Checker") -> None:
+    if len(clustering.module_names) != group_count:
+        raise ValueError("clustering.module_names must have a name for each of the groups.")
+    check.groups("clustering.wishes", clustering.wishes.together + clustering.wishes.apart)
+    if (current := clustering.current) is not None:
+        check.groups("clustering.current.groups", current.groups)
+        check.variables("clustering.current.moves", [move.element for move in current.moves])
+        modules = range(len(current.groups))
+        if len(current.names) != len(modules) or any(move.module not in modules for move in current.moves):
+            raise ValueError("clustering.current must name each of its groups, and move elements only to those.")
 
 
 def _validate_explanation(explanation: Explanation, check: "_Checker") -> None:
