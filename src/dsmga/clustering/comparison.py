@@ -29,7 +29,7 @@ def checked_current(current: Any, names: Sequence[str]) -> Named:
     if not isinstance(current, Iterable):
         raise TypeError(f"current must give each element's module, such as {{'Pump': 'Water'}}, not {current!r}.")
     keyed = hasattr(current, "items")
-    entries = list(current.items() if keyed else enumerate(current))
+    entries = list(current.items() if hasattr(current, "items") else enumerate(current))
     if all(isinstance(value, Iterable) and not isinstance(value, str) for _, value in entries):
         entries = [(one, key if keyed else f"Module {key + 1}") for key, group in entries for one in group]
     elif not keyed and len(entries) != len(names):

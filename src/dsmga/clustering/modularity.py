@@ -90,7 +90,7 @@ def evidence(graph: Graph, labels: Ints) -> float:
         return 0.0
     shares, rows, columns = links.data / links.data.sum(), labels[links.row], labels[links.col]
     inside = min(shares[rows == columns].sum(), 1.0)
-    by_chance = min(np.bincount(rows, shares, count) @ np.bincount(columns, shares, count), 1.0)
+    by_chance = min(float(np.bincount(rows, shares, count) @ np.bincount(columns, shares, count)), 1.0)
     saved = graph.link_count * (
         rel_entr(inside, max(by_chance, 1e-12)) + rel_entr(1 - inside, max(1 - by_chance, 1e-12))
     )

@@ -125,10 +125,11 @@ def _bus(graph: Graph, labels: Ints, allowed: Callable[[Ints], bool]) -> Ints:
     links, n, count = ties.tocoo(), len(labels), labels.max() + 1
     by_module = csr_array((links.data, (links.row, labels[links.col])), shape=(n, count))
     strength = ties.sum(axis=1)
-    outside = np.bincount(links.row, links.data * (labels[links.row] != labels[links.col]), n)
+    crossing = labels[links.row] != labels[links.col]
+    outside, several = np.bincount(links.row, links.data * crossing, n), np.bincount(links.row, crossing, n) > 1
     # Among hundreds of modules, an element need not reach half of them to belong to none.
     enough = min(count / 2, max(20, 4 * np.median(np.diff(ties.indptr))))
-    candidates = (np.diff(by_module.indptr) > enough) & (outside > 0.4 * strength)
+    candidates = (np.diff(by_module.indptr) > enough) & several & (outside > 0.4 * strength)
     # The usual amount is measured without the candidate and those above it, or several buses would hide each other.
     ranked = np.flatnonzero(candidates)[np.argsort(-outside[candidates], kind="stable")][: max(1, n // 4)]
     usual = np.maximum(outside.sum() - np.cumsum(outside[ranked]), 0) / (n - 1 - np.arange(len(ranked)))

@@ -57,7 +57,8 @@ def decode(value: Any, hint: Any, where: str) -> Any:
         _expect(value in arguments, value, where, f"one of {', '.join(map(repr, arguments))}")
         return value
     if origin in (Union, UnionType):
-        return None if value is None else decode(value, _member(hint, isinstance(value, list)), where)
+        absent = value is None and NoneType in arguments
+        return None if absent else decode(value, _member(hint, isinstance(value, list)), where)
     if origin is Mapping:
         return dict(decode(value, tuple[tuple[arguments], ...], where))  # type: ignore[valid-type]
     if origin is tuple:
