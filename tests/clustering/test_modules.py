@@ -76,7 +76,8 @@ def test_helpers_that_everything_uses_do_not_glue_the_modules_together():
     rng, truth = np.random.default_rng(0), np.repeat(range(6), 12)
     uses = np.pad(np.tril(np.equal.outer(truth, truth) & (rng.random((72, 72)) < 0.35), -1), (0, 5)).astype(float)
     uses[:72, 72:] = (rng.random((72, 5)) < 0.7) * rng.integers(1, 20, (72, 5))
-    assert adjusted_rand_score(truth, module_labels(cluster(uses))[:72]) > 0.85
+    louvain = adjusted_rand_score(truth, louvain_labels(uses, 0)[:72])
+    assert adjusted_rand_score(truth, module_labels(cluster(uses))[:72]) > max(0.75, 2 * louvain)
 
 
 def test_levels_hold_both_tiers_of_a_planted_hierarchy():

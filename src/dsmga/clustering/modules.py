@@ -68,12 +68,12 @@ def find_modules(dsm: csr_array, count: int | None, wishes: Wishes, state: Rando
 
 
 def _damped(dsm: csr_array) -> csr_array:
-    """Let weights above the median grow only as their logarithm, so that a few heavy ones do not decide everything."""
+    """Let weights grow only as their logarithm above a typical element's strongest link, so that a few cannot rule."""
     damped = csr_array(dsm / (abs(dsm).max() or 1.0))
     damped.eliminate_zeros()
     if damped.nnz:
-        sizes = np.abs(damped.data)
-        damped.data = np.sign(damped.data) * np.logaddexp(0, np.log(sizes) - np.log(np.median(sizes)))
+        strongest = abs(damped).maximum(abs(damped.T)).max(axis=1).data
+        damped.data = np.sign(damped.data) * np.logaddexp(0, np.log(np.abs(damped.data)) - np.log(np.median(strongest)))
     return damped
 
 
