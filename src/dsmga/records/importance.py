@@ -15,10 +15,9 @@ class Importance(dict[str, float]):
     (0.8, 0.25, 'lto', 1)
     """
 
-    def __missing__(self, key: Any) -> Any:
-        if not isinstance(key, int | np.integer | slice | list | np.ndarray):
-            raise KeyError(key)
-        return self.__array__()[key].tolist()
+    def __getitem__(self, key: Any) -> Any:
+        is_index = isinstance(key, int | np.integer | slice | list | np.ndarray)
+        return self.__array__()[key].tolist() if is_index else super().__getitem__(key)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(list(self.values()), dtype)

@@ -76,7 +76,7 @@ def _pairs_to_link(known: StructureRecord, estimate: Estimate) -> tuple[list[tup
     """Return the pairs that may form groups, and those that are new links. None is one that flips showed to add up."""
     idle, apart = set(known.irrelevant), set(known.explanation.independent if known.explanation else ())
     pairs = [pair for pair in estimate.pairs if pair[:2] not in apart and idle.isdisjoint(pair[:2])]
-    clear = [pair[:2] for pair in pairs if pair.clear or pair.share > LARGE_SHARE]
+    clear = [pair[:2] for pair in pairs if pair.clear or pair.share > LARGE_SHARE or pair is pairs[0]]
     return clear, [pair[:2] for pair in pairs if pair[:2] not in known.linked_pairs]
 
 

@@ -114,7 +114,7 @@ class AutoSearch(Search):
     def spare(self) -> Step[None] | None:
         if self._mixing and self._mixing.is_running:
             return self._mixing.pyramid.spare()
-        return self._imperfect.spare() if self._imperfect else None
+        return self._imperfect.spare() if self._imperfect else self._fallback.spare()
 
     def structure(self) -> Structure:
         """Return the findings of the stage with the best evidence."""

@@ -25,7 +25,8 @@ def is_dense(context: Context, rng: np.random.Generator, base: Genes, order: int
         moved = cube.copy()
         moved[:, variable] = other[variable]
         # A change that does nothing alone, fails or is not allowed says nothing either way.
-        if not all(map(context.allows, moved)) or (yield moved[0]) == scores[0] or FAILED in (new := (yield moved)):
+        new = (yield moved[: context.width]) if all(map(context.allows, moved)) else np.full(1, FAILED)
+        if new[0] in (scores[0], FAILED) or FAILED in (new := (yield moved)):
             if (skipped := skipped + 1) == _MOST_SKIPPED:
                 return None
             continue

@@ -8,9 +8,10 @@ from dsmga.archive import FAILED
 from dsmga.arrays import Genes
 from dsmga.methods.base import Context
 from dsmga.methods.discovery.density import is_dense
+from dsmga.methods.sampling import random_rows
 from dsmga.methods.sparse.inexactness import seems_dense
 from dsmga.methods.sparse.learner import Learner
-from dsmga.methods.steps import Step
+from dsmga.methods.steps import Step, scored
 from dsmga.space import count_candidates
 
 _MOST_DESIGNED, _MOST_VARIABLES = 500, 64
@@ -34,6 +35,7 @@ class Fallback:
         self._tests_left = _MOST_TESTS if self._may_design and is_large and not context.noise else 0
         self._hurries = self._left <= _TIGHT and not (context.structure and context.structure.groups)
         self._tested_at: list[bytes] = []
+        self._spare_rng: np.random.Generator | None = None
         self.is_dense = False
         """Whether a test showed that the score has no sparse model."""
 
@@ -68,6 +70,10 @@ class Fallback:
             self._may_design, self._tests_left = False, 0
             yield from designed(self._context, self._rng, int(min(self._left, _MOST_DESIGNED)))
 
+    def spare(self) -> Step[None] | None:
+        """A test needs few workers. The others score random candidates, which a fit can use."""
+        return scored(random_rows(self._context, self._spare_rng, 1)) if self._spare_rng else None
+
     @property
     def _left(self) -> float:
         return math.inf if self._context.budget is None else self._context.budget - self._context.spent
@@ -92,7 +98,9 @@ class Fallback:
         self._tests_left -= 1
         self._tested_at.append(base.tobytes())
         order = 4 + (self._left >= _TIGHT / 5) + (self._left >= _TIGHT)  # More to spend buys a surer test.
+        self._spare_rng = self._rng.spawn(1)[0]
         verdict = yield from is_dense(self._context, self._rng.spawn(1)[0], base, order)
+        self._spare_rng = None
         self._hurries &= verdict is None
         if verdict:
             self.is_dense = True

@@ -87,11 +87,13 @@ class ProcessFitter:
             return np.abs(expected(self._with(link), *fit.left_out)[0] - values), fit
 
         straight, fit = trial(STRAIGHT, False)
-        has_outliers = (straight > np.maximum(_FAR_OUT * np.sqrt(fit.left_out[1]), _NOTABLE)).any()
-        if not has_outliers and len(values) <= _FEW:  # An outlier would pass for an interaction.
-            plain = Regression(self._layout, fit.rows, robust=False, additive=True).learn()
+        outlying = straight > np.maximum(_FAR_OUT * np.sqrt(fit.left_out[1]), _NOTABLE)
+        if len(values) <= _FEW:
+            rows = fit.rows.part(~outlying)  # An outlier would pass for an interaction.
+            fit = Regression(self._layout, rows, robust=False).learn() if outlying.any() else fit
+            plain = Regression(self._layout, rows, robust=False, additive=True).learn()
             self._interacts = fit.evidence - plain.evidence > _STRONG_EVIDENCE
-        if has_outliers and _is_clearly_less(errors := trial(STRAIGHT, True)[0], straight):
+        if outlying.any() and _is_clearly_less(errors := trial(STRAIGHT, True)[0], straight):
             # Giving up on a few hard rows makes the rest easier. Only with true outliers does it cost nothing.
             self._robust = bool(errors @ errors < straight @ straight)
             straight = errors if self._robust else straight

@@ -38,7 +38,7 @@ class Rows(NamedTuple):
     levels: Floats
     floored: Flags
 
-    def part(self, which: slice) -> "Rows":
+    def part(self, which: slice | Flags) -> "Rows":
         return Rows(self.places[which], self.levels[which], self.floored[which])
 
 

@@ -1,6 +1,6 @@
 """What a table of past results can and cannot show, given that nobody chose its rows for the purpose."""
 
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import chdtrc
@@ -64,7 +64,10 @@ class Table:
         tied = set(self._sample.space.conditions.rules)
         varied = [one for one in np.flatnonzero((self._rows != self._rows[0]).any(axis=0)).tolist() if one not in tied]
         found: list[set[int]] = []
-        for pair in combinations(varied, 2):
+        # One can follow from the other only where Pearson's mean square contingency is near 1 or more.
+        totals, starts = np.diagonal(self._counts).clip(min=1), [part.start for part in self._parts]
+        ties = np.add.reduceat(np.add.reduceat(self._counts**2 / np.outer(totals, totals), starts), starts, axis=1) - 1
+        for pair in np.array(varied, int)[np.argwhere(np.triu(ties[np.ix_(varied, varied)] > 0.5, 1))].tolist():
             counts = self._counts[self._parts[pair[0]], self._parts[pair[1]]]
             if max(_explained(counts), _explained(counts.T)) >= _DETERMINED:
                 found = _joined(found, set(pair))
