@@ -189,6 +189,14 @@ def test_a_table_says_which_columns_it_cannot_tell_apart(tmp_path):
     assert "any of them: threads, &lt;host&gt;." in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
+def test_a_value_that_a_table_lacks_is_guessed_at_with_a_warning():
+    rows = np.random.default_rng(0).integers(3, size=(40, 2))
+    found = analyzed(Space({"host": list("abc"), "n": [1, 2, 4]}), rows, rows @ [1.0, 10.0], "maximize")
+    with pytest.warns(UserWarning, match="Candidate 1 .* 'host' of which the scores tell nothing"):
+        means, deviations = found.predict([{"host": "a", "n": 2}, {"host": "z", "n": 2}, {"host": "a", "n": 64}], True)
+    assert means == pytest.approx([10, 11, 20], abs=0.1) and deviations[0] < 0.1 and deviations[1:].min() > 5
+
+
 def test_repeats_of_a_full_factorial_show_its_interaction():
     found = from_bits(lambda rows, rng: 6 * rows[:, 0] * rows[:, 1] + rng.normal(0, 0.5, len(rows)), 24, 2)
     assert found.groups == ((0, 1),) and found.estimate.r2 > 0.9

@@ -2,18 +2,20 @@
 
 import math
 import numbers
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dsmga.arrays import Floats, Genes, Ints
+from dsmga.arrays import Flags, Floats, Genes, Ints
 from dsmga.messages import unknown
 from dsmga.space import Space
 from dsmga.space.scale import Scale
 
 _BEYOND = 0.1
 """A number this share of a range past its end counts as that end. A table's rows seldom reach the very ends."""
+_CHOICES_AVERAGED = 12
 _ABSENT = object()
 
 
@@ -24,19 +26,25 @@ class Mixture(NamedTuple):
     owners: Ints
     weights: Floats
     is_single: bool
+    guessed: Flags
+    """By candidate and variable, the values of which the scores tell nothing."""
 
-    def mean(self, values: Floats) -> Any:
-        means = np.bincount(self.owners, self.weights * values).astype(float)
-        return means.item(0) if self.is_single else means
+    def mean(self, values: Floats) -> Floats:
+        return np.bincount(self.owners, self.weights * values).astype(float)
 
 
-def read_candidates(candidates: Any, space: Space) -> Mixture:
-    """Take one candidate, a sequence of them, a DataFrame, or a dict of columns. Further columns are ignored."""
+def read_candidates(candidates: Any, space: Space, *, lenient: bool) -> Mixture:
+    """Take one candidate, a sequence of them, a DataFrame, or a dict of columns. Further columns are ignored.
+
+    A table's space holds only the values that it happens to have. There, `lenient` lets others pass with a warning.
+    """
     if hasattr(candidates, "columns"):
         named = {str(name): list(candidates[name]) for name in candidates.columns}
         if space.choices is None and not named.keys() >= set(space.names):
             return _of_bits(np.asarray(candidates), space)
-        return _of_columns([named.get(name, [_ABSENT] * len(candidates)) for name in space.names], space, False)
+        return _of_columns(
+            [named.get(name, [_ABSENT] * len(candidates)) for name in space.names], space, False, lenient
+        )
     if is_single := _is_row(candidates):
         candidates = [candidates]
     elif isinstance(candidates, str) or not isinstance(candidates, Iterable):
@@ -49,7 +57,9 @@ def read_candidates(candidates: Any, space: Space) -> Mixture:
         raise TypeError(
             f"This space has named variables. Pass dicts such as {{{space.names[0]!r}: ...}}, or a DataFrame."
         )
-    return _of_columns([[row.get(name, _ABSENT) for row in candidates] for name in space.names], space, is_single)
+    return _of_columns(
+        [[row.get(name, _ABSENT) for row in candidates] for name in space.names], space, is_single, lenient
+    )
 
 
 def _is_row(candidate: Any) -> bool:
@@ -63,19 +73,27 @@ def _of_bits(bits: Any, space: Space) -> Mixture:
         raise ValueError(f"The candidates have the shape {bits.shape}. Pass rows of {len(space)} zeros and ones.")
     if (wrong := np.argwhere((rows != 0) & (rows != 1))).size:
         space.encode(rows[wrong[0, 0]], f"Candidate {wrong[0, 0]} of predict()")
-    return Mixture(rows.astype(np.uint8), np.arange(len(rows)), np.ones(len(rows)), bits.ndim == 1 and bits.size > 0)
+    is_single = bits.ndim == 1 and bits.size > 0
+    return Mixture(
+        rows.astype(np.uint8), np.arange(len(rows)), np.ones(len(rows)), is_single, np.zeros(rows.shape, bool)
+    )
 
 
-def _of_columns(columns: list[list[Any]], space: Space, is_single: bool) -> Mixture:
+def _of_columns(columns: list[list[Any]], space: Space, is_single: bool, lenient: bool) -> Mixture:
     found = [_located(column, variable, space) for variable, column in enumerate(columns)]
     below, above = (np.array([[cell[at] for cell in column] for column in found], np.int64).T for at in (0, 1))
     shares = np.array([[cell[2] for cell in column] for column in found], float).T
     rows = below.clip(min=0).astype(space.dtype)
     active = space.active(rows) if len(rows) else below > 0
-    for index, variable in np.argwhere((below < 0) & active)[:1].tolist():
-        raise ValueError(f"Candidate {index} of predict() {_complaint(columns[variable][index], variable, space)}")
+    guessed = ((below < 0) | (shares < 0)) & active
+    for index, variable in np.argwhere(guessed).tolist():
+        if columns[variable][index] is _ABSENT or not lenient:
+            raise ValueError(_complaint(columns[variable][index], index, variable, space))
+    for index, variable in np.argwhere(guessed)[:1].tolist():
+        complaint = _complaint(columns[variable][index], index, variable, space)
+        warnings.warn(f"{complaint} Its prediction is a guess, with a wide deviation.", stacklevel=4)
     # Go to the upper choices one by one, the nearest first. The stops weigh up to the candidate (Kuhn's simplex).
-    shares *= active
+    shares = shares.clip(min=0) * active
     order, owners = np.argsort(-shares, axis=1, kind="stable"), np.arange(len(rows))
     ranked = np.pad(np.take_along_axis(shares, order, axis=1), [(0, 0), (1, 1)], constant_values=[(0, 0), (1, 0)])
     parts = [(rows.copy(), owners, ranked[:, 0] - ranked[:, 1])]
@@ -84,17 +102,22 @@ def _of_columns(columns: list[list[Any]], space: Space, is_single: bool) -> Mixt
         rows[moving, order[moving, step]] = above[moving, order[moving, step]]
         parts.append((rows[moving], moving, ranked[moving, step + 1] - ranked[moving, step + 2]))
     stops, owners, weights = map(np.concatenate, zip(*parts, strict=True))
-    return Mixture(stops, owners, weights, is_single)
+    # An unknown choice stands for all the known ones.
+    copies = np.where((is_new := guessed & (below < 0)).any(axis=1), _CHOICES_AVERAGED, 1)[owners]
+    stops, owners, weights = stops.repeat(copies, axis=0), owners.repeat(copies), (weights / copies).repeat(copies)
+    at, variables = np.nonzero(is_new[owners])
+    stops[at, variables] = (at % _CHOICES_AVERAGED + 0.5) / _CHOICES_AVERAGED * space.sizes[variables]
+    return Mixture(stops, owners, weights, is_single, guessed)
 
 
 def _located(column: list[Any], variable: int, space: Space) -> list[tuple[int, int, float]]:
-    """Return for each value the genes on either side, or -1, and how far it is on the way between them."""
+    """Return for each value the genes on either side, or -1, and its share of the way there, or -1 if far outside."""
     domain = space.choices[variable] if space.choices else (0, 1)
     known: dict[tuple[type, Any], tuple[int, int, float]] = {}
 
     def locate(value: Any) -> tuple[int, int, float]:
         if isinstance(domain, Scale):
-            return _on_scale(value, domain), -1, 0.0
+            return _on_scale(value, domain)
         gene = space.gene(variable, value) if space.choices else {0: 0, 1: 1}.get(value)
         if gene is None and (labels := list(map(str, domain))).count(text := _text(value)) == 1:
             gene = labels.index(text)
@@ -117,11 +140,11 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def _on_scale(value: Any, scale: Scale) -> int:
+def _on_scale(value: Any, scale: Scale) -> tuple[int, int, float]:
     if not _is_number(value) or (scale.log and value <= 0):
-        return -1
+        return -1, -1, 0.0
     low, number, high = (np.log if scale.log else np.array)([scale.low, float(value), scale.high])
-    return scale.nearest(value) if max(low - number, number - high) <= _BEYOND * (high - low) else -1
+    return scale.nearest(value), -1, -float(max(low - number, number - high) > _BEYOND * (high - low))
 
 
 def _between(value: Any, choices: Sequence[Any]) -> tuple[int, int, float]:
@@ -129,16 +152,17 @@ def _between(value: Any, choices: Sequence[Any]) -> tuple[int, int, float]:
     if not _is_number(value) or len(listed) < 2:
         return -1, -1, 0.0
     sizes, genes = [size for size, _ in listed], [gene for _, gene in listed]
-    if max(sizes[0] - float(value), float(value) - sizes[-1]) > _BEYOND * (sizes[-1] - sizes[0]):
-        return -1, -1, 0.0
+    is_outside = max(sizes[0] - float(value), float(value) - sizes[-1]) > _BEYOND * (sizes[-1] - sizes[0])
     place, share = divmod(float(np.interp(float(value), sizes, range(len(sizes)))), 1)
-    return genes[int(place)], genes[min(int(place) + 1, len(genes) - 1)], share
+    return genes[int(place)], genes[min(int(place) + 1, len(genes) - 1)], -1.0 if is_outside else share
 
 
-def _complaint(value: Any, variable: int, space: Space) -> str:
+def _complaint(value: Any, index: int, variable: int, space: Space) -> str:
     name, domain = space.names[variable], space.choices[variable] if space.choices else (0, 1)
+    subject = f"Candidate {index} of predict() has"
     if value is _ABSENT:
-        return f"has no value for {name!r}. Give one for every active variable."
+        return f"{subject} no value for {name!r}. Give one for every active variable."
     if isinstance(domain, Scale):
-        return f"has {name} = {value!r:.60}, but the scores only tell of numbers from {domain.low} to {domain.high}."
-    return f"has a value for {name!r} of which the scores tell nothing. {unknown('choice', value, map(str, domain))}"
+        return f"{subject} {name} = {value!r:.60}, but the scores only tell of {domain.low} to {domain.high}."
+    advice = unknown("choice", value, map(str, domain))
+    return f"{subject} a value for {name!r} of which the scores tell nothing. {advice}"

@@ -102,7 +102,8 @@ class Structure(StructureRecord):
         ----------
         candidates
             Rows of bits, a list of dicts or a DataFrame, whose other columns are ignored; or one candidate.
-            A number between two choices is interpolated.
+            A number between two choices is interpolated. After `analyze`, a value that the table lacks gives a
+            warning and a wide deviation; elsewhere it is an error.
         return_std
             Whether to return the standard deviation of a fresh measurement too, which holds both noise and doubt.
 
@@ -121,11 +122,14 @@ class Structure(StructureRecord):
         from dsmga.model.estimate.prediction import Model
         from dsmga.structure.candidates import read_candidates
 
-        lazy, mixture = self._lazy, read_candidates(candidates, self._space)
-        lazy.model = lazy.model or Model(lazy.estimate.predictor, self._space)
+        lazy, estimate = self._lazy, self._lazy.estimate
+        mixture = read_candidates(candidates, self._space, lenient=estimate.best is not None)
+        lazy.model = lazy.model or Model(estimate.predictor, self._space)
         with one_thread():
             means, deviations = map(mixture.mean, lazy.model.predict(mixture.rows))
-        return (means, deviations) if return_std else means
+        deviations = np.hypot(deviations, estimate.deviation * mixture.guessed.any(axis=1))
+        found = (means.item(0), deviations.item(0)) if mixture.is_single else (means, deviations)
+        return found if return_std else found[0]
 
     @property
     def _lazy(self) -> LazyEstimate:

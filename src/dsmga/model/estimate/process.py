@@ -25,7 +25,7 @@ and on their pairs times all rows."""
 _MOST_CROWDED = 5_000
 """Rows that are not spread out soon tell nothing new."""
 _FEWEST_TO_BEND, _CLEARLY_BETTER = 12, 2.0
-"""A bent link makes every two variables interact, so it must err less than none by so many standard errors."""
+"""A bent link makes every two variables interact, so it must beat those before it by so many standard errors."""
 _FAR_LESS, _MANY = 0.7, 50
 """Or else leave only this share of the squared errors of so many rows."""
 _FAR_OUT, _NOTABLE = 3.5, 0.3
@@ -86,26 +86,22 @@ class ProcessFitter:
             fit = Regression(self._layout, self._rows(link, firsts, values), robust).learn()
             return np.abs(expected(self._with(link), *fit.left_out)[0] - values), fit
 
-        straight, fit = trial(STRAIGHT, False)
-        outlying = straight > np.maximum(_FAR_OUT * np.sqrt(fit.left_out[1]), _NOTABLE)
+        least, fit = trial(STRAIGHT, False)
+        outlying = least > np.maximum(_FAR_OUT * np.sqrt(fit.left_out[1]), _NOTABLE)
         if len(values) <= _FEW:
             rows = fit.rows.part(~outlying)  # An outlier would pass for an interaction.
             fit = Regression(self._layout, rows, robust=False).learn() if outlying.any() else fit
             plain = Regression(self._layout, rows, robust=False, additive=True).learn()
             self._interacts = fit.evidence - plain.evidence > _STRONG_EVIDENCE
-        if outlying.any() and _is_clearly_less(errors := trial(STRAIGHT, True)[0], straight):
+        if outlying.any() and _is_clearly_less(errors := trial(STRAIGHT, True)[0], least):
             # Giving up on a few hard rows makes the rest easier. Only with true outliers does it cost nothing.
-            self._robust = bool(errors @ errors < straight @ straight)
-            straight = errors if self._robust else straight
-        least = math.inf
+            self._robust = bool(errors @ errors < least @ least)
+            least = errors if self._robust else least
         for link in links:
             errors = trial(link, self._robust)[0]
-            is_better = _is_clearly_less(errors, straight) or (
-                errors @ errors < _FAR_LESS * (straight @ straight) and len(errors) >= _MANY
-            )
-            # A few rows decide the squares, and the sizes alone favour a link that gives up on those.
-            if is_better and (loss := errors.mean() * math.sqrt(errors @ errors)) < least:
-                self._link, least = link, loss
+            is_far_less = errors @ errors < _FAR_LESS * (least @ least) and len(errors) >= _MANY
+            if is_far_less or _is_clearly_less(errors, least):
+                self._link, least = link, errors
 
     def _means(self, chosen: Flags) -> tuple[Ints, Floats, float]:
         """Return a row of each candidate, its mean value, and the scatter of repeats that those means lack."""

@@ -58,10 +58,13 @@ def as_scores(predictor: Predictor, values: Floats) -> Floats:
 
 
 def bent_links(values: Floats, zero: float) -> Iterator[Link]:
-    """Yield links for skewed values: effects that multiply, and a floor. `zero` is the value of a score of 0."""
+    """Yield links for skewed values: a floor, and effects that multiply. `zero` is the value of a score of 0."""
     if np.mean(values**3) < _SKEWED:
         return
     low, high = values.min(), values.max()
+    floor = low + _FLOOR * (np.quantile(values, 0.99) - low)
+    ends = np.array([values[values <= floor].mean(), high + _OVERSHOOT * (high - low)])
+    yield Link(ends, ends, float(floor))
     gap = float(np.median(values[values > low] - low))
     for origin in [low - gap] + [zero] * bool(low - gap / 2 < zero < low):
         logs = np.log(values - origin)
@@ -70,9 +73,6 @@ def bent_links(values: Floats, zero: float) -> Iterator[Link]:
         kept = knots > min(zero, low) if zero <= low else np.ones(_KNOTS, np.bool_)  # No time is predicted below 0.
         kept[:-1] |= kept[1:]
         yield Link((levels[kept] - logs.mean()) / logs.std(), knots[kept].clip(min=zero if zero <= low else None))
-    floor = low + _FLOOR * (np.quantile(values, 0.99) - low)
-    ends = np.array([values[values <= floor].mean(), high + _OVERSHOOT * (high - low)])
-    yield Link(ends, ends, float(floor))
 
 
 def _without_gap(scores: Floats, sign: float) -> tuple[Floats, Penalty | None]:
