@@ -87,6 +87,16 @@ def test_no_trial_is_repeated_under_branches_and_dependent_ranges(objective, set
     assert distinct(run(objective, settings, seed=seed).trials) == settings
 
 
+@pytest.mark.parametrize(
+    "choices", [["1", "1.0", "1e0"], ["a`b", 'it\'s "x"\n\\', ""], [None, "None", False], [1, "1", "true"]]
+)
+def test_any_choice_may_open_a_branch(choices):
+    def objective(trial):
+        return trial.suggest_int("n", 1, 4) if trial.suggest_categorical("c", choices) is choices[1] else 0
+
+    assert distinct(run(objective, 6).trials) == 6
+
+
 def test_it_tunes_within_the_best_branch():
     def objective(trial):
         model = trial.suggest_categorical("model", ["a", "b", "c"])

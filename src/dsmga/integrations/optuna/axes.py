@@ -12,6 +12,8 @@ from dsmga.packing import MAX_CHOICES
 from dsmga.space import Variable
 from dsmga.space.variables import Choice, Int, Real
 
+_LONGEST_LABEL = 40
+
 
 class Axis(ABC):
     """A *value* is the parameter's, and a *level* is the variable's."""
@@ -34,7 +36,7 @@ class Axis(ABC):
 
 
 class Categories(Axis):
-    """Numbers stay numbers, so that the search knows their order. Too many choices for a list are numbered."""
+    """The search reads order and kinship from the choices, so plain ones stay. Too many for a list are numbered."""
 
     def __init__(self, distribution: Any) -> None:
         super().__init__(distribution)
@@ -47,7 +49,9 @@ class Categories(Axis):
         else:
             # Optuna stores the first of equal choices, such as 1 and True, for all of them.
             distinct = dict.fromkeys(map(distribution.to_internal_repr, distribution.choices))
-            self._indices = {choices[at] if _is_number(choices[at]) else f"choice {at}": at for at in distinct}
+            self._indices = {_label(choices[index], index): index for index in distinct}
+            if len(set(map(str, self._indices))) < len(distinct):  # Such as 1 and "1".
+                self._indices = {f"choice {index}": index for index in distinct}
             self.variable = Choice(tuple(self._indices))
         self._levels = {index: level for level, index in self._indices.items()}
 
@@ -123,6 +127,14 @@ def _ends(distribution: Any) -> tuple[float, float]:
     margin = (distribution.step or 0) / 2
     start, end = distribution.low - margin, distribution.high + margin
     return (math.log(start), math.log(end)) if distribution.log else (start, end)
+
+
+def _label(choice: Any, index: int) -> Any:
+    """Return what a condition can quote, and what is the same in every process."""
+    if _is_number(choice):
+        return choice
+    is_plain = choice is None or isinstance(choice, bool | float | str)
+    return str(choice)[:_LONGEST_LABEL] if is_plain else f"choice {index}"
 
 
 def _is_number(choice: Any) -> bool:
