@@ -20,7 +20,7 @@ from dsmga.structure import Structure
 
 _LEAST_WEIGHT = 1e-3
 """Each score counts a little, so that it settles ties in the others."""
-_TURN_PER_FLIP, _TURN_SHARE = 2, 4
+_TURN_PER_FLIP, _TURN_SHARE, _VIEW_PER_FLIP = 2, 4, 40
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class WeighingSearch(Search):
         self._search: Search | None = None
         self._view: View | None = None
         self._job: Job | None = None
+        self._groups = context.structure.groups if context.structure else ()
 
     @property
     def favourite(self) -> Genes | None:  # type: ignore[override]
@@ -92,10 +93,17 @@ class WeighingSearch(Search):
             if not len(measures.front):
                 return "Converged: no candidate came nearer to the limits."
         job = self._start(weights)
-        while not (job.finished or job.stuck):
-            yield from job.run(turn := self._turn())
+        # A view that does not settle must not keep the others from their turn.
+        is_shared = measures.scores > 1 and not self.context.until_converged
+        left = max(_VIEW_PER_FLIP * self.context.flips, self.context.spent) if is_shared else UNLIMITED
+        while left > 0 and not (job.finished or job.stuck):
+            before = self.context.spent
+            yield from job.run(self._turn())
+            left -= (used := self.context.spent - before)
+            if job.finished and self._search is not None:
+                self._groups = self._search.structure().groups or self._groups
             if measures.scores > 1 or self._is_held_back():
-                yield from self._fill(turn)
+                yield from self._fill(max(used, self._turn() // 2))
         return job.result or "Converged: the search offers only candidates that were tried."
 
     def _start(self, weights: Floats) -> Job:
@@ -104,6 +112,8 @@ class WeighingSearch(Search):
         inner = replace(self._view.context, start=None, noise=0.0 if self._view.is_outside else context.noise)
         if measures.scores > 1:
             inner = replace(inner, noise=float(np.linalg.norm(measures.noise[: measures.scores] * weights)))
+        if self._groups and context.structure is None:
+            inner = replace(inner, structure=replace(context.blank, groups=self._groups))
         if measures.scores > 1 or self._view.is_outside:
             inner = replace(inner, budget=None, until_converged=True)
         if context.scales and not self._method.takes_scales:
@@ -115,7 +125,7 @@ class WeighingSearch(Search):
 
     def _fill(self, evaluations: int) -> Step[None]:
         if self._surrogate is not None:
-            yield from self._surrogate.in_bulk(min(self.context.spent + evaluations, UNLIMITED))
+            yield from self._surrogate.in_bulk(self.context.spent + evaluations, self._groups)
 
     def _turn(self) -> int:
         context = self.context
@@ -130,14 +140,13 @@ class WeighingSearch(Search):
         return bool((gains[self._excess() > 0] > self.context.archive.best_score).any())
 
     def _weights(self) -> Iterator[Floats]:
-        """Yield equal weights, then each score alone, and then any, in units of the front's extent at the time."""
+        """Yield each score alone, and then random weights, in units of the front's extent at the time."""
         measures, scores = self._measures, self._measures.scores
         if scores == 1:
             yield np.ones(1)
             return
         for number in count():
-            shares = np.ones(scores) if not number else np.eye(scores)[number - 1] if number <= scores else None
-            shares = self.rng.dirichlet(np.ones(scores)) if shares is None else shares
+            shares = np.eye(scores)[number] if number < scores else self.rng.dirichlet(np.full(scores, 2))
             rows = measures.rows(len(self.context.archive))[:, :scores]
             extents = np.ptp(rows[measures.front], axis=0) if len(measures.front) else np.zeros(scores)
             yield (shares + _LEAST_WEIGHT) / np.where(extents > 0, extents, spreads_of(rows))

@@ -1,13 +1,13 @@
 """The surrogate search, with a process for each score and for the margin to each limit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from dsmga.arrays import Floats, Genes, Ints
+from dsmga.arrays import Floats, Genes, Group, Ints
 from dsmga.methods.base import BATCH_CELLS, Context
 from dsmga.methods.dormant import with_dormant_values
 from dsmga.methods.measures import Measures, spreads_of
@@ -49,13 +49,13 @@ class MeasuredSurrogate(SurrogateSearch):
         self._volume: OpenVolume | None = None
         self._size = _WINDOW
 
-    def in_bulk(self, until: int) -> Step[None]:
+    def in_bulk(self, until: int, groups: Sequence[Group]) -> Step[None]:
         """Search until so many evaluations are spent, at little cost: one fit picks many from a pool of variations."""
         context = self.context
         self._size, self._forgotten = _WINDOW_IN_BULK, 0
 
         def batches() -> Iterator[Genes]:
-            while context.spent < until and len(rows := self._picked(until - context.spent)):
+            while context.spent < until and len(rows := self._picked(until - context.spent, groups)):
                 yield rows
 
         return context.in_parallel(map(scored, batches()))
@@ -65,13 +65,13 @@ class MeasuredSurrogate(SurrogateSearch):
         return Variation(self.context, self.rng)
 
     @one_thread()
-    def _picked(self, most: int) -> Genes:
+    def _picked(self, most: int, groups: Sequence[Group]) -> Genes:
         context, archive, rng = self.context, self.context.archive, self.rng
         count = min(most, max(context.width, min(_MOST_BULK, max(_LEAST_BULK, len(archive) // _BULK_SHARE))))
         self._refit()
         parents = archive.rows(self._parents(self._window(), _POOL).tolist())
         size = max(count, min(_POOL, BATCH_CELLS // len(context.sizes)))
-        pool, origins = self._variation.children(parents, size)
+        pool, origins = self._variation.children(parents, size, groups)
         order = np.arange(len(pool))
         if self._belief is not None:
             order = np.argsort(-self._worth(self._belief, [])(places_of(context, pool)), kind="stable")

@@ -1,8 +1,10 @@
 """Candidates near and between the members of a front, for a model to choose from."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from dsmga.arrays import Genes, Ints
+from dsmga.arrays import Genes, Group, Ints
 from dsmga.methods.base import Context
 
 _CROSSED = 0.5
@@ -21,7 +23,7 @@ class Variation:
             for variable, scale in context.scales.items()
         }
 
-    def children(self, parents: Genes, count: int) -> tuple[Genes, Ints]:
+    def children(self, parents: Genes, count: int, groups: Sequence[Group]) -> tuple[Genes, Ints]:
         """Return children, and the parent of each. `parents` are in order, so that neighbours are alike."""
         context, rng = self._context, self._rng
         origins = rng.integers(len(parents), size=count)
@@ -29,7 +31,10 @@ class Variation:
         own, others = parents[origins], parents[(origins + distances).clip(0, len(parents) - 1)]
         is_crossed = (rng.random(count) < _CROSSED) & (own != others).any(axis=1)
         shares = rng.random(count) * is_crossed
-        children = np.where(rng.random(own.shape) < shares[:, None], others, own)
+        leads = np.arange(own.shape[1])
+        for group in groups:  # Variables that interact cross over together.
+            leads[list(group)] = group[0]
+        children = np.where(rng.random(own.shape)[:, leads] < shares[:, None], others, own)
         changed = np.repeat(np.arange(count), rng.geometric(0.5, count) - is_crossed)
         variables = rng.integers(len(context.sizes), size=len(changed))
         sizes = context.sizes[variables]
