@@ -9,7 +9,7 @@ from dsmga.cli.summary import Remarks
 from dsmga.evaluation.command import objective as command
 from dsmga.evaluation.command.line import Invocation
 from dsmga.evaluation.command.pasting import posix_line, windows_line
-from dsmga.messages import counted
+from dsmga.messages import counted, listing
 from dsmga.result import Result
 from dsmga.wording.phrases import label
 
@@ -31,6 +31,9 @@ def remarks(result: Result, program: command.Command, journal: Path) -> Remarks:
     fields["command"] = windows_line(invocation.arguments) if command.WINDOWS else posix_line(line, result.x)
 
     lines = [f"Scores are in {unit}."] if unit else []
+    if len(unread := program.unread or []) > 1:
+        source = "the last number printed" if program.reader.pattern is None else "the pattern's first group"
+        lines.append(f"The score is {source}. To choose among {listing(map(label, unread))}, add --score NAME --fresh.")
     if program.metrics is not None:
         fields["units"] = {name: one for name, one in program.units.get("metrics", {}).items() if one}
         lines += [f"{label(name)} is in {one}." for name, one in fields["units"].items()]

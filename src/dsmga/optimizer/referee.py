@@ -46,7 +46,7 @@ class Referee:
         self._differences: deque[Floats] = deque(maxlen=_RECENT_REPEATS)
         self._tries: Counter[bytes] = Counter()
         self._unsure: dict[bytes, Standing] = {}
-        self._repeats = 0
+        self._repeats = self._reviews = 0
         self._is_closing = False
 
     def hear(self, key: bytes, genes: Genes, metrics: Metrics | None) -> tuple[bool, list[bytes]]:
@@ -64,10 +64,10 @@ class Referee:
             self._compare(earlier, row)
         self._latest[key] = row
         standing = self.standings.add(len(self._archive), key, genes, metrics)
-        is_gauging = earlier is not None and self._repeats <= 2 * _GAUGING_REPEATS and self.limits_are_noisy
         is_admitted = self._judge(key, standing, row if earlier is None else self._row(genes, standing.metrics), False)
         verdicts = {key: is_admitted}
-        if is_gauging:  # What was admitted on the strength of one answer may have been luck.
+        if earlier is not None and self.limits_are_noisy and self._reviews < 2 * _GAUGING_REPEATS:
+            self._reviews += 1  # What was admitted before the noise was known may have been luck.
             rows = self.measures.rows(len(self._archive) + 1)
             for other, one in self.standings.by_key.items():
                 verdicts[other] = self._judge(other, one, rows[one.indices[0]].copy(), True)

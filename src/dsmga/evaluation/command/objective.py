@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 from dsmga.evaluation.command.line import CommandLine
-from dsmga.evaluation.command.metrics import MetricReader, with_time
+from dsmga.evaluation.command.metrics import MetricReader, json_metrics, with_time
 from dsmga.evaluation.command.programs import Programs
 from dsmga.evaluation.command.scores import Printed, ScoreReader
 from dsmga.evaluation.workers.task import EvaluationFailed
@@ -43,6 +43,8 @@ class Command:
         self.line, self.reader, self._timed = line, ScoreReader(pattern), timed
         self.metrics, self._on_failure = metrics, on_failure
         self._programs = Programs(timeout)
+        self.unread: list[str] | None = None
+        """The names that a reader of metrics would have found in the first output that scored."""
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -83,7 +85,7 @@ class Command:
                 if self.metrics is not None:
                     found = self.metrics.metrics(_tail(output), _tail(errors))
                     return with_time(found, seconds) if self._timed else found
-                return seconds if self._timed else self.reader.score(_tail(output), _tail(errors))
+                return seconds if self._timed else self._score(_tail(output), _tail(errors))
             except (FileNotFoundError, PermissionError) as error:  # The program itself may be one of the choices.
                 raise EvaluationFailed(f"{error.filename}: {error.strerror}.") from None
             except EvaluationFailed as failure:
@@ -91,6 +93,12 @@ class Command:
                 shown = ["".join(c if c.isprintable() else " " for c in line) for line in lines[-_SHOWN_LINES:]]
                 self._on_failure(cause := "\n    ".join([str(failure), *shown]))
                 raise EvaluationFailed(cause) from None
+
+    def _score(self, output: Printed, errors: Printed) -> float:
+        score, pattern = self.reader.score(output, errors), self.reader.pattern
+        if self.unread is None:
+            self.unread = list(json_metrics(output.text) if pattern is None else pattern.groupindex)
+        return score
 
     def close(self) -> None:
         """End every command that is running, and start no more."""

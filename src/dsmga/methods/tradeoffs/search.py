@@ -110,7 +110,7 @@ class WeighingSearch(Search):
         context, measures = self.context, self._measures
         self._view = View(context, measures, weights)
         inner = replace(self._view.context, start=None, noise=0.0 if self._view.is_outside else context.noise)
-        if measures.scores > 1:
+        if measures.scores > 1 and not context.until_converged:  # Under noise, each view would take long to settle.
             inner = replace(inner, noise=float(np.linalg.norm(measures.noise[: measures.scores] * weights)))
         if self._groups and context.structure is None:
             inner = replace(inner, structure=replace(context.blank, groups=self._groups))

@@ -18,15 +18,18 @@ from dsmga.records.trials import Trials
 from dsmga.space import Space
 
 _POINTS, _MOST_VARIABLES, _MOST_RIVALS = 24, 200, 4
+_MOST_ROWS, _ROWS_PER_VARIABLE = 1_000, 5
 _LEAST_EFFECT, _LEAST_AGREEMENT = 0.02, 0.8
 """A share of the front's extent, and the share of its points at which an effect must have one sign."""
 
 
 def trades_of(front: Front, trials: Trials) -> Trades:
     space, signs, models, fits = front.scoring.space, np.array(front.scoring.signs), {}, []
+    answered = np.flatnonzero(~np.isnan(trials.scores))
+    answered = answered[:: 1 + len(answered) // max(_MOST_ROWS, _ROWS_PER_VARIABLE * len(space))]
     for column, name in enumerate(front.scoring.names):
-        scores = np.array([np.nan if at in trials.failures else trials.metrics[at][name] for at in range(len(trials))])
-        scored = Scored(space, scores, lambda at: trials.candidates.rows(at.tolist()), signs[column])
+        scores = np.array([trials.metrics[at][name] for at in answered.tolist()], float)
+        scored = Scored(space, scores, lambda at: trials.candidates.rows(answered[at].tolist()), signs[column])
         estimate = estimate_of(scored, StructureRecord(space.names, space.labels))
         fits.append(estimate.r2 if estimate.predicts else None)
         if estimate.predicts:
