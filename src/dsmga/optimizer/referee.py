@@ -24,6 +24,8 @@ _GAUGING_REPEATS, _RECENT_REPEATS = 4, 20
 _SURE = 2.5
 """A noisy limit counts as kept once the margin is this many standard errors."""
 _ANSWERS_ON_THE_FRONT, _MOST_TRIES = 3, 9
+_HOPED_FOR_ANSWERS = 3
+"""A candidate is repeated if so many more answers like its own would make it sure."""
 _SHARE = 4
 """Repeats take at most one part in this many of a run."""
 _ROUNDING = 1e-9
@@ -142,7 +144,7 @@ class Referee:
 
     def _judge(self, key: bytes, standing: Standing, row: Floats, anew: bool) -> bool:
         measures = self.measures
-        is_sure = standing.abides and ((self._has_score(key) and not anew) or self._is_sure(standing, row))
+        is_sure = standing.abides and ((self._has_score(key) and not anew) or self._is_sure(row, len(standing.indices)))
         self._unsure.pop(key, None)
         if standing.abides and not is_sure:
             self._unsure[key] = standing
@@ -150,9 +152,11 @@ class Referee:
         measures.set(standing.indices, row, eligible=standing.abides if measures.scores > 1 else is_sure)
         return standing.abides if measures.scores > 1 else is_sure
 
-    def _is_sure(self, standing: Standing, row: Floats) -> bool:
-        errors = self.measures.noise[self.measures.scores :] / math.sqrt(len(standing.indices))
-        return not (row[self.measures.scores :] < _SURE * errors).any()
+    def _is_sure(self, row: Floats, answers: int) -> bool:
+        """Whether these margins are enough after so many answers."""
+        errors = self.measures.noise[self.measures.scores :] / math.sqrt(answers)
+        caution = 1 + 4 / max(_GAUGING_REPEATS, len(self._differences))  # A few repeats may be close by luck.
+        return not (row[self.measures.scores :] < _SURE * caution * errors).any()
 
     def _has_score(self, key: bytes) -> bool:
         return self._archive.lookup(key) not in (None, FAILED)
@@ -182,15 +186,11 @@ class Referee:
         hopeful = [
             standing
             for key, standing in self._unsure.items()
-            if self._first_score(standing) > record and self._may_become_sure(key, standing, rows)
+            if self._first_score(standing) > record
+            and self._tries[key] < _MOST_TRIES
+            and self._is_sure(rows[standing.indices[0]], len(standing.indices) + _HOPED_FOR_ANSWERS)
         ]
         return [max(hopeful, key=self._first_score)] if hopeful else []
-
-    def _may_become_sure(self, key: bytes, standing: Standing, rows: Floats) -> bool:
-        """Whether the margins would be enough by the last try, if they stayed as they are."""
-        errors = self.measures.noise[self.measures.scores :] / math.sqrt(_MOST_TRIES + 1)
-        is_near = (rows[standing.indices[0], self.measures.scores :] < _SURE * errors).any()
-        return self._tries[key] < _MOST_TRIES and not is_near
 
     def _on_the_front(self) -> list[Standing]:
         """Luck puts candidates on the front. Repeats take them off again, and others then need their turn."""
@@ -202,7 +202,9 @@ class Referee:
             return []
         standings = zip(map(self._standing_of, front), rows[front], strict=True)
         wanted = [
-            one for one, row in standings if len(one.indices) < _ANSWERS_ON_THE_FRONT or not self._is_sure(one, row)
+            one
+            for one, row in standings
+            if len(one.indices) < _ANSWERS_ON_THE_FRONT or not self._is_sure(row, len(one.indices))
         ]
         return sorted(wanted, key=lambda standing: len(standing.indices))
 

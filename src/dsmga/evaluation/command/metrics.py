@@ -42,6 +42,9 @@ class MetricReader:
         if self._reads_json and OUTPUT not in self.needed and self.needed != {TIME}:
             if found:
                 raise EvaluationFailed(f"It printed {counted(len(found), 'metric')}. Print at most {_MOST_METRICS:,}.")
+            if broken := _OBJECT.search(output.text):
+                shown = output.text[broken.start() :][-60:].strip()
+                raise EvaluationFailed(f"What it printed is not valid JSON. It ends with {shown!r}.")
             # A number in place of JSON may be a slip in naming the score, which the run then points out.
             with suppress(EvaluationFailed):
                 if len(output.text.split()) == 1:

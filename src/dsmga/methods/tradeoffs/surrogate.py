@@ -28,7 +28,7 @@ _LEADERS = 3
 _POOL = 1_024
 _LEAST_BULK, _MOST_BULK, _BULK_SHARE = 16, 256, 64
 """One fit serves one part in this many of the run so far."""
-_CLEARANCE = 1.0
+_CLEARANCE = 1.5
 """How far inside a noisy limit to aim, in its standard deviations."""
 
 
