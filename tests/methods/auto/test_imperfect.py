@@ -15,9 +15,9 @@ def fit_starts(monkeypatch):
     """The evaluations after which each run turned to the fit."""
     starts, start = [], imperfect.Imperfect.__init__
 
-    def noted(self, context, *others):
+    def noted(self, context, *others, **options):
         starts.append(context.spent)
-        start(self, context, *others)
+        start(self, context, *others, **options)
 
     monkeypatch.setattr(imperfect.Imperfect, "__init__", noted)
     return starts

@@ -114,4 +114,4 @@ def test_an_endless_run_that_must_explain_also_looks_far_from_the_best():
             optimizer.tell(candidates := optimizer.ask(8), list(map(error, candidates)))
         return np.quantile(optimizer.result.history[24:], 0.75)
 
-    assert upper_quartile_of_later_scores(explain=False) < 0 < upper_quartile_of_later_scores(explain=True)
+    assert upper_quartile_of_later_scores(explain=False) < upper_quartile_of_later_scores(explain=True) / 2

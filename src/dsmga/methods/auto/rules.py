@@ -20,6 +20,7 @@ _MOST_RESERVE = 0.1
 _FIT_ALONE_PER_FLIP, _IMPATIENCE = 80, 5
 """At twice the evaluations that a fit has to itself, the pyramid has had so many times as much."""
 _DRAWS, _FEASIBLE_DRAWS = 100, 3
+_BLOCKED = 0.25
 _OPENING_PART = 6
 _CLIMB_FROM, _CLIMB_FROM_PER_FLIP, _QUIET = 400, 6, 0.2
 _RESERVE_PER_FLIP, _MOST_RESERVE_AFTER_FIT = 8, 0.7
@@ -68,11 +69,11 @@ def surrogate_share_under_noise(share: int, budget: int) -> int:
 
 
 def is_hemmed_in(context: Context, genes: Genes) -> bool:
-    """Whether most single changes of a candidate are not feasible."""
+    """Whether many single changes of a candidate are not feasible."""
     if context.feasible is None:
         return False
     moves = all_moves(genes, context.sizes, range(len(genes)))
-    return 2 * sum(context.allows(flipped(genes, [move])) for move in moves) < len(moves)
+    return sum(not context.allows(flipped(genes, [move])) for move in moves) > _BLOCKED * len(moves)
 
 
 def is_seldom_feasible(context: Context, rng: np.random.Generator) -> bool:
