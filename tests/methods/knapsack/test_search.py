@@ -77,7 +77,7 @@ def test_any_other_penalty_has_its_boundary_learned(beyond):
 
 def test_a_budget_given_as_feasible_is_learned_without_evaluations():
     f = knapsack(lambda gain, excess: math.nan)
-    assert run(f, 30, feasible=lambda x: not math.isnan(f(x)), target=0.99 * BEST).nfev < 150
+    assert run(f, 30, feasible=lambda x: not math.isnan(f(x)), target=0.99 * BEST, max_evaluations=150).success
 
 
 def test_named_choices_are_fitted_to_a_budget():

@@ -92,6 +92,8 @@ class KnapsackSearch:
             genes = highest_under(lead, boundary.draw(self._rng), context.sizes, _DRAWN_STATES)
             score = yield genes
             boundary.observe(genes, bool(self._on(gain, genes, score)))
+            if score == FAILED and not context.allows(genes):
+                self._bisect(boundary, archive.best_row(), genes)
             trials += 1
             gained_at = trials if score > record else gained_at
 
@@ -101,6 +103,14 @@ class KnapsackSearch:
 
         yield from context.in_parallel(steps())
         return trials
+
+    def _bisect(self, boundary: Boundary, inside: Genes, outside: Genes) -> None:
+        """Tests of feasibility are free, so find where the way between two candidates crosses the boundary."""
+        while len(differing := np.flatnonzero(inside != outside)) > 1:
+            middle, half = inside.copy(), self._rng.permutation(differing)[: len(differing) // 2]
+            middle[half] = outside[half]
+            boundary.observe(middle, is_inside := self._context.allows(middle))
+            inside, outside = (middle, outside) if is_inside else (inside, middle)
 
     def _retreat(self, top: Solution) -> Step[Solution | None]:
         """Make the mildest losses together, which leads away from a limit. Stay there if their effects add up."""
