@@ -10,6 +10,7 @@ import csv
 import itertools
 import math
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -84,8 +85,9 @@ def main():
     parser.add_argument("--tables", nargs="+", help="all by default")
     parser.add_argument("--budget", type=int, default=300)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--first-seed", type=int, default=500)
+    parser.add_argument("--first-seed", type=int, default=600)
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", ".*Its prediction is a guess")  # A few hundred rows may lack a rare value.
     with (arguments.folder / "index.csv").open(newline="") as file:
         index = {facts["name"]: facts for facts in csv.DictReader(file)}
     own = ["claimed", "in 90%", "pairs", "shares"]

@@ -197,6 +197,23 @@ def test_a_value_that_a_table_lacks_is_guessed_at_with_a_warning():
     assert means == pytest.approx([10, 11, 20], abs=0.1) and deviations[0] < 0.1 and deviations[1:].min() > 5
 
 
+def test_the_best_settings_keep_to_the_constraints():
+    space = Space({"a": range(6), "b": range(6)}, ["a + b <= 7"])
+    rows = np.array([row for row in np.random.default_rng(0).integers(6, size=(30, 2)) if row.sum() <= 7])
+    assert analyzed(space, rows, rows @ [2.0, 1.0], "maximize").best_predicted == {"a": 5, "b": 2}
+
+
+def test_a_long_tail_of_bad_scores_neither_hides_the_best_nor_makes_a_time_negative():
+    def f(rows, _):
+        return (
+            1 + rows[:, 3:].sum(axis=1) + 300.0 * rows[:, 0] * (1 + 2 * rows[:, 1]) * (1 + 3 * rows[:, 2] * rows[:, 5])
+        )
+
+    found = from_bits(f, 60, 8, direction="minimize")
+    assert f(found.best_predicted[None], None) == 1
+    assert found.predict(np.random.default_rng(1).integers(2, size=(200, 8))).min() > -1e-9
+
+
 def test_repeats_of_a_full_factorial_show_its_interaction():
     found = from_bits(lambda rows, rng: 6 * rows[:, 0] * rows[:, 1] + rng.normal(0, 0.5, len(rows)), 24, 2)
     assert found.groups == ((0, 1),) and found.estimate.r2 > 0.9

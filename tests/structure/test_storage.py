@@ -71,6 +71,15 @@ def test_the_stored_sample_of_each_version_loads(version, expected):
     assert Structure.load(SAMPLE.with_name(f"structure-v{version}.json")) == expected
 
 
+def test_a_stored_estimate_predicts_as_it_did():
+    """Its weights mean something only under the covariance that they were fitted for."""
+    structure = Structure.load(SAMPLE.with_name("structure-v2-estimate.json"))
+    assert (structure.explanation.inactive, structure.explanation.baseline_inactive) == ((2,), (1,))
+    candidates = [{"model": "svc", "C": 0.5, "scaled": True}, {"model": "knn", "k": 7, "scaled": True}]
+    means, deviations = structure.predict(candidates, return_std=True)
+    assert [*means, *deviations] == pytest.approx([-0.3544, 2.6693, 0.4782, 0.8887], abs=1e-3)
+
+
 def test_every_field_survives_a_round_trip_as_strict_json(tmp_path):
     blank = Structure(("x",))
     names = [field.name for field in dataclasses.fields(Structure) if field.compare]

@@ -1,5 +1,6 @@
 """What a model of the score makes of the whole space. Shares are of the score's variance over allowed candidates."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,7 +88,7 @@ class Predictor:
     A candidate's *level* comes from `process`, from `table`, which lists the whole space, or else from the
     `constant` at `base` and the `terms` around that. The line through `levels` and `values` maps the level to a value,
     and the score is `centre` plus `unit` times the value. `scatter` is a deviation that every value has, and
-    `widening` a factor on the whole deviation.
+    `widening` a factor on the whole deviation. No value is predicted below `least`.
     """
 
     centre: float = 0.0
@@ -96,6 +97,7 @@ class Predictor:
     values: tuple[float, ...] = ()
     scatter: float = 0.0
     widening: float = 1.0
+    least: float = -math.inf
     penalty: Penalty | None = None
     process: ProcessFit | None = None
     table: tuple[float, ...] = ()

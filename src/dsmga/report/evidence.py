@@ -11,7 +11,7 @@ from dsmga.report.explorer import key
 from dsmga.report.markup import Markup, joined, table, tag
 from dsmga.report.svg import progress_chart
 from dsmga.wording.estimate_text import sources_beside_estimate
-from dsmga.wording.phrases import citation, is_clustering, label
+from dsmga.wording.phrases import citation, is_clustering, is_fitted, label
 
 _TERMS = 100
 _CAUSES = 10
@@ -30,6 +30,8 @@ def evidence(structure: StructureRecord) -> Markup:
         note = None if length is None else f"The clustering's description length is {length:,.1f} bits."
     elif structure.complete:
         note = "An empty cell is a pair that is independent."
+    elif is_fitted(structure) and structure.explanation is None:
+        note = "An empty cell is a pair in which no interaction stood out. That does not prove it independent."
     else:
         note = "An empty cell is a pair that is untested, unless hovering over it says that it is independent."
     summary = tag("summary", f"The largest of the model's {counted(len(structure.terms), 'term')}")

@@ -27,5 +27,6 @@ def analyzed(space: Space, rows: Genes, scores: Floats, direction: Direction) ->
     # A table is often sorted, and the sparse fit would take a run of like scores for a drift.
     order = np.random.default_rng(0).permutation(len(scores))
     rows = np.asarray(rows).astype(space.dtype)[order]
-    scored = Scored(space, scores[order], rows.__getitem__, _SIGNS[direction], is_table=True)
+    allows = space.constraints.allow if space.constraints.rules else None
+    scored = Scored(space, scores[order], rows.__getitem__, _SIGNS[direction], allows, is_table=True)
     return with_estimated_links(with_scores(Structure(space.names, space.labels), scored))

@@ -135,7 +135,7 @@ def _of_fit(structure: StructureRecord) -> str:
         return f"Interactions showed in {pairs} among the {everything}. {_of_strongest(structure)}"
     # A headline must not wait for a fit.
     if lazy is not None and lazy.is_ready and not lazy.estimate.predicts and not lazy.estimate.is_exact:
-        return f"The data are too thin to tell how the {everything} interact: no model was shown to predict them well."
+        return f"The data are too thin to show an interaction among the {everything}: no model predicts them well."
     return f"No interaction stood out among the {everything}."
 
 

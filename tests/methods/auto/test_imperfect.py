@@ -83,3 +83,10 @@ def test_averaged_scores_follow_no_drift(bench_for):
 def test_a_fit_that_gains_keeps_its_share():
     assert mixing_owed_by_fit(8_000, 0, 100) == mixing_owed_by_fit(30_000, 15_000, 100) == 0
     assert mixing_owed_by_fit(16_000, 0, 100) > 4 * 16_000
+
+
+@pytest.mark.parametrize("bits", [1, 3])
+def test_a_noisy_run_ends_once_every_average_is_known(bits):
+    rng = np.random.default_rng(0)
+    result = dsmga.maximize(lambda x: x.sum() + rng.normal(0, 0.1), bits, x0=[0] * bits, max_evaluations=60, rng=0)
+    assert result.x.all()

@@ -10,8 +10,8 @@ from dsmga.kernels import random_state
 from dsmga.methods.sampling import flipped
 from dsmga.methods.surrogate.moves import jumps, single_changes
 from dsmga.methods.surrogate.proposal import log_expected_improvement
-from dsmga.methods.surrogate.warp import warped
 from dsmga.model.process.places import layout_of
+from dsmga.model.process.warp import warped
 
 
 @pytest.mark.parametrize("gain", [-12.0, -1.0, 0.0, 3.0, 200.0])

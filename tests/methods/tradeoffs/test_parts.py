@@ -3,8 +3,8 @@ import pytest
 
 from benchmarks.fronts.measuring import hypervolume
 from dsmga.methods.measures import Measures
-from dsmga.methods.surrogate.warp import Warp
 from dsmga.methods.tradeoffs.worth import OpenVolume
+from dsmga.model.process.warp import Warp
 from dsmga.records.standings import unbeaten
 from dsmga.space.language import Expression
 

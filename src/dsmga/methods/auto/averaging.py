@@ -47,6 +47,8 @@ class Averaging:
             scores = yield Repeat(np.tile(np.array(list(new.values())), (self._times, 1)))
             for key, samples in zip(new, scores.reshape(self._times, -1).T.tolist(), strict=True):
                 known[key] = median([score for score in samples if score > FAILED] or [FAILED]) - self._level
+        else:
+            yield batch  # This costs nothing, and lets the scheduler see a search that only repeats itself.
         return np.array([known[key] for key in keys]) if batch.ndim == 2 else known[keys[0]]
 
     def _follow_drift(self) -> Step[None]:

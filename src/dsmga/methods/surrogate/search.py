@@ -15,10 +15,10 @@ from dsmga.methods.steps import Parallel, Step
 from dsmga.methods.surrogate.digits import Digits
 from dsmga.methods.surrogate.moves import Mover
 from dsmga.methods.surrogate.proposal import Proposer, Worth, log_expected_improvement
-from dsmga.methods.surrogate.warp import warped
 from dsmga.model.blas import one_thread
 from dsmga.model.process.fitting import Fit, Process
 from dsmga.model.process.places import layout_of, places_of
+from dsmga.model.process.warp import warped
 from dsmga.structure import Structure
 
 _WINDOW, _NOISY_WINDOW = 160, 400

@@ -8,7 +8,7 @@ from scipy.special import log_ndtr
 
 from dsmga.arrays import Floats
 from dsmga.methods.surrogate.proposal import log_expected_improvement
-from dsmga.methods.surrogate.warp import Warp
+from dsmga.model.process.warp import Warp
 
 Prediction = tuple[Floats, Floats]
 

@@ -8,6 +8,7 @@ import numpy as np
 from dsmga.arrays import Floats, Genes
 from dsmga.model.blas import one_thread
 from dsmga.model.estimate import process, sums
+from dsmga.model.estimate.best import best_predicted
 from dsmga.model.estimate.prediction import Model
 from dsmga.model.estimate.sample import Sample, strides
 from dsmga.model.estimate.scaling import standardised
@@ -54,13 +55,10 @@ def estimate_of(scored: Scored, findings: StructureRecord) -> Estimate:
         effects = term_effects(fitted.predictor.terms, sample.frequencies(None if is_free else candidates), doubt)
     estimate = _described(sample, fitted, trial, effects, _unexplained(model, trial, candidates))
     estimate = replace(estimate, rows=int(np.isfinite(scored.scores).sum()))
-    return (
-        estimate
-        if table is None
-        else replace(
-            estimate, crowded=not is_uniform, confounded=table.confounded(), best=table.best(model, scored.sign)
-        )
-    )
+    if table is None:
+        return estimate
+    best = best_predicted(sample, table, model, trial.r2)
+    return replace(estimate, crowded=not is_uniform, confounded=table.confounded(), best=best)
 
 
 def _own_model(sample: Sample, findings: StructureRecord) -> tuple[Fitted, Trial] | None:

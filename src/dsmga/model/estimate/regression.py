@@ -71,6 +71,10 @@ class Regression:
         """The log of the posterior density of the weights, to compare fits that have no sites."""
         return -self._loss(self.logs)[0]
 
+    def moments(self, places: Genes) -> tuple[Floats, Floats]:
+        """Return the mean and the variance of a fresh level at each candidate."""
+        return self._moments(*self.covariance.with_known(places))
+
     def perturbed(self, count: int, rng: np.random.Generator) -> Floats:
         """Return as columns the coefficients, and so many others that the same errors with random signs would give."""
         errors = (self._targets - self.left_out[0])[:, None] * rng.choice([-1.0, 1.0], (len(self._targets), count))

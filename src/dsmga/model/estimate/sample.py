@@ -32,7 +32,7 @@ class Sample:
     """The evaluations with a score or, of very many, the first and then evenly spaced ones."""
 
     def __init__(self, scored: Scored, most: int = _MOST_ROWS) -> None:
-        self.space, self._scored = scored.space, scored
+        self.space, self.sign, self._scored = scored.space, scored.sign, scored
         kept = np.flatnonzero(np.isfinite(scored.scores))
         self.failed = len(scored.scores) - len(kept)
         most = min(most, _MOST_BYTES // (len(self.space) * np.dtype(self.space.dtype).itemsize))
@@ -67,12 +67,15 @@ class Sample:
             return np.ones(len(self), np.bool_)
         rng, rows = np.random.default_rng(0), coarse(self.space, self.rows)
         usual = _distances(coarse(self.space, rng.permutation(self.allowed(128, rng))))
-        best = rows[np.argmax(self._scored.sign * self.scores)]
+        best = rows[np.argmax(self.sign * self.scores)]
         nearest = (min(np.count_nonzero(row != other) for other in (rows[at - 1], best)) for at, row in enumerate(rows))
         spread = np.fromiter(nearest, int) >= max(1.0, usual.mean() - _USUAL_DISTANCE * usual.std())
         # Rows made of solved blocks are far apart too, but their distances vary much more.
         some = rows[rng.permutation(np.flatnonzero(spread))[:_PLENTY]]
         return spread & (len(some) < 2 or _distances(some).std() < _UNEVEN * usual.std() + 0.5)
+
+    def allows(self, genes: Genes) -> bool:
+        return self._scored.allows is None or self._scored.allows(genes)
 
     def allowed(self, count: int, rng: np.random.Generator) -> Genes:
         """Return about so many allowed candidates, or all of a space that has fewer.

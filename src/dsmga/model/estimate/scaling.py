@@ -12,7 +12,7 @@ _FAR, _FAR_BY_SIZE, _WIDER = 100.0, 10.0, 2.0
 """A penalty lies so many times further from the other scores than those lie from each other, and a tenth as many
 times their size. Its own scores may differ twice as much as the others."""
 _FEWEST_OTHERS = 4
-_SKEWED = 0.25
+_SKEWED, _PILED = 0.25, 1.0
 _FLOOR = 0.05
 """The share of the range within which low values count as one floor."""
 _KNOTS = 129
@@ -47,11 +47,14 @@ def standardised(scores: Floats, sign: float) -> tuple[Floats, Predictor]:
     centre, unit = float(np.mean(scores / size)), float(np.std(scores / size))
     values = (scores / size - centre) / unit
     turn = -1 if np.mean(values**3) < 0 else 1
-    return turn * values, Predictor(centre * size, turn * unit * size, penalty=penalty)
+    # Scores that pile up on one side of 0, as times do, will not cross it.
+    is_bounded = turn * np.mean(values**3) > _PILED and (turn * scores).min() >= 0
+    least = -turn * centre / unit if is_bounded else -np.inf
+    return turn * values, Predictor(centre * size, turn * unit * size, least=least, penalty=penalty)
 
 
 def as_scores(predictor: Predictor, values: Floats) -> Floats:
-    scores = predictor.centre + predictor.unit * values
+    scores = predictor.centre + predictor.unit * values.clip(min=predictor.least)
     if (penalty := predictor.penalty) is None:
         return scores
     return np.where(np.sign(penalty.shift) * (penalty.edge - scores) > 0, scores - penalty.shift, scores)
@@ -69,10 +72,7 @@ def bent_links(values: Floats, zero: float) -> Iterator[Link]:
     for origin in [low - gap] + [zero] * bool(low - gap / 2 < zero < low):
         logs = np.log(values - origin)
         levels = np.linspace(logs.min() - 3 * logs.std(), np.log(_OVERSHOOT * (high - origin)), _KNOTS)
-        knots = origin + np.exp(levels)
-        kept = knots > min(zero, low) if zero <= low else np.ones(_KNOTS, np.bool_)  # No time is predicted below 0.
-        kept[:-1] |= kept[1:]
-        yield Link((levels[kept] - logs.mean()) / logs.std(), knots[kept].clip(min=zero if zero <= low else None))
+        yield Link((levels - logs.mean()) / logs.std(), origin + np.exp(levels))
 
 
 def _without_gap(scores: Floats, sign: float) -> tuple[Floats, Penalty | None]:

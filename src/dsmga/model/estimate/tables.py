@@ -5,11 +5,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtrc
 
-from dsmga.arrays import Flags, Genes, Group
-from dsmga.model.estimate.prediction import Model
+from dsmga.arrays import Flags, Genes, Group, Ints
 from dsmga.model.estimate.sample import Sample, places_in
 from dsmga.model.process.places import layout_of
-from dsmga.records.estimate import Forecast
 
 _MOST_ROWS, _BINS, _MOST_CLASSES = 5_000, 8, 3_000
 _FAR_FROM_EVEN = 6.0
@@ -19,7 +17,6 @@ _MISSED = 8.0
 _DETERMINED, _DEPENDENT, _PART = 0.9, 0.02, 0.2
 """The share of one variable that another explains, the variance left in a sum of some, and a weight in that sum."""
 _BY_CHANCE = 0.01
-_STARTS, _MOST_STEPS, _RANGE_VALUES, _MOST_MOVES = 4, 500, 33, 2_000
 
 
 class Table:
@@ -76,46 +73,8 @@ class Table:
             found = _joined(found, group)
         return tuple(sorted(tuple(sorted(group)) for group in found))
 
-    def best(self, model: Model, sign: float) -> Forecast:
-        """Climb the predictions from the best rows, but never to two values that the table keeps apart."""
-        sample, space = self._sample, self._sample.space
-        top = np.argsort(-sign * sample.scores, kind="stable")[:_MOST_ROWS]
-        rows = np.unique(sample.rows[top], axis=0)
-        variables, genes = self._moves()
-        ends = []
-        for row in rows[np.argsort(-sign * model.predict(rows)[0], kind="stable")[:_STARTS]]:
-            record = sign * model.predict(row[None])[0].item(0)
-            for _ in range(min(_MOST_STEPS, _MOST_MOVES * _MOST_STEPS // (len(space) * 20))):
-                moved = row[None].repeat(len(genes), axis=0)
-                moved[np.arange(len(genes)), variables] = genes
-                moved = moved[~self._is_ruled_out(moved, variables)]
-                gains = sign * model.predict(moved)[0] - record
-                if not gains.max(initial=0) > 1e-6 * abs(model.predictor.unit):
-                    break
-                row, record = moved[np.argmax(gains)], record + gains.max()
-            ends.append((record, row))
-        row = max(ends, key=lambda end: end[0])[1]
-        row = row * (active := space.active(row))
-        is_tried = bool((sample.rows == row).all(axis=1).any())
-        score, deviation = model.predict(row[None])
-        return Forecast(
-            tuple(row.tolist()), score.item(0), deviation.item(0), is_tried, tuple(np.flatnonzero(~active).tolist())
-        )
-
-    def _moves(self) -> tuple[Genes, Genes]:
-        """Return the values that the table has, and round ones from all along each range."""
-        space, moves = self._sample.space, []
-        for variable in range(len(space)):
-            genes = np.unique(self._rows[:, variable]).tolist()
-            if (scale := space.scales.get(variable)) is not None:
-                low, high = scale.positions([genes[0], genes[-1]]).tolist()
-                positions = np.linspace(low, high, _RANGE_VALUES).tolist()
-                genes = [scale.at(position, 0.2 / _RANGE_VALUES) for position in positions]
-            moves += [(variable, gene) for gene in genes]
-        variables, genes = np.array(moves[:: 1 + len(moves) // _MOST_MOVES]).T
-        return variables, genes
-
-    def _is_ruled_out(self, rows: Genes, changed: Genes) -> Flags:
+    def is_ruled_out(self, rows: Genes, changed: Ints) -> Flags:
+        """Whether each row's `changed` variable has a value that the table keeps apart from another of the row."""
         if not self._is_small:
             return np.zeros(len(rows), np.bool_)
         classes = self._classes[self._layout.starts[:-1] + places_in(self._sample.space, rows)]
