@@ -43,6 +43,10 @@ nav:
       - how-to/function.md
       - spaces.md
       - how-to/command.md
+      - metrics.md
+      - how-to/by-hand.md
+      - how-to/past-results.md
+      - how-to/optuna.md
       - how-to/features.md
       - how-to/spreadsheet.md
       - how-to/cluster.md

@@ -56,7 +56,7 @@ def test_an_expression_means_what_it_means_in_python(text, values):
         ("not (a != None and a < 3)", {"a": None}),
         ("a in {'x', 'y'}", {"a": "y"}),
         ("a == (64, 64)", {"a": (64, 64)}),
-        ("  a <\n 2 ", {"a": 1}),
+        ("  a\N{NO-BREAK SPACE}<\n 2 ", {"a": 1}),
         ("a == 1 or b == 2", {"b": 2}),
         (" + ".join(["a"] * 900) + " == 900", {"a": 1}),
     ],

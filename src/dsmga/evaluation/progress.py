@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from dsmga.archive import Outcome
 from dsmga.arrays import Genes
+from dsmga.methods.base import ENDLESS
 from dsmga.optimizer.run import Run
 
 
@@ -29,7 +30,7 @@ class Progress:
         self._best = archive.best_score if run.scoring.limits else float(scored.max(initial=-math.inf))
         self._failed = len(gains) - len(scored)
         self._bar = tqdm(
-            total=run.limits.evaluations,
+            total=None if run.limits.evaluations == ENDLESS else run.limits.evaluations,
             initial=len(gains),
             unit=" evaluations",
             file=sys.stderr,

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-_TEXT_OR_NAME = re.compile(r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`([^`]++)`|([^\W\d]\w*+)""", re.DOTALL)
+_TEXT_OR_NAME = re.compile(r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`([^`]++)`|([^\W\d]\w*+)|\s""", re.DOTALL)
 _TRUTHS = {"true": True, "false": False}
 """As a TOML file spells them."""
 
@@ -20,12 +20,14 @@ def parse(text: str) -> ast.expr:
         return f" {alias} "
 
     def hide(match: re.Match[str]) -> str:
+        if match[0].isspace():  # Also a line break or a no-break space.
+            return " "
         name = match[1] or (match[2] if match[2] and not match[2].isascii() else None)
         return match[0] if name is None else placeholder(name)
 
     plain = _TEXT_OR_NAME.sub(hide, text)
     with warnings.catch_warnings(action="ignore"):  # Python's own remarks, as on "\d", would only puzzle.
-        root = ast.parse(" ".join(plain.splitlines()).replace("\0", "?").strip(), mode="eval")
+        root = ast.parse(plain.replace("\0", "?").strip(), mode="eval")
     for node in ast.walk(root):
         for field, value in ast.iter_fields(node):
             if isinstance(value, list):
