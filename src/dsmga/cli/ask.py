@@ -1,5 +1,6 @@
 """`dsmga ask`: the next experiments, as a table to fill in."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,8 @@ def ask(campaign: Campaign, count: int, output: Path | None, again: bool) -> Non
     )
     lines = [f"Asked for {counted(len(experiments), 'experiment')}, to {goal}. The journal is {campaign.journal}."]
     if len(experiments) < count:
-        lines.append("All other settings are asked for or told." if result.stop == "running" else result.message)
+        is_used_up = result.stop in ("running", "exhausted")
+        lines.append("No other setting is left that was not asked for or told." if is_used_up else result.message)
     if earlier := len(_open_experiments(Contents(campaign.journal), scoring)) - len(experiments):
         lines.append(f"From before, {counted(earlier, 'experiment')} can still be told. --again gives their rows.")
     click.echo("\n".join(lines), err=True)
@@ -78,7 +80,7 @@ def _open_experiments(contents: Contents, scoring: Scoring) -> dict[int, Any]:
 
 def _write(experiments: Mapping[int, Any], scoring: Scoring, output: Path | None) -> None:
     from dsmga.sheets.trials.filled import ID, score_headings, variable_headings
-    from dsmga.sheets.trials.writing import as_csv, write_table
+    from dsmga.sheets.trials.writing import csv_lines, write_table
 
     names, scores = scoring.space.names, score_headings(scoring).values()
     headings = [ID, *variable_headings(scoring.space), *scores]
@@ -89,4 +91,5 @@ def _write(experiments: Mapping[int, Any], scoring: Scoring, output: Path | None
     if output is not None:
         write_table(output, headings, rows)
     else:
-        click.echo(as_csv(headings, rows), nl=False)
+        sys.stdout.buffer.writelines(csv_lines(headings, rows))
+        sys.stdout.flush()

@@ -89,8 +89,14 @@ def campaign_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--fresh", is_flag=True, help="Start anew, and keep the old journal under another name.")
     @functools.wraps(command)
     def bundled(space: Path, journal: Path | None, minimize: bool | None, **values: Any) -> None:
+        from dsmga.optimizer.journaled import JournalChanged
+
         direction: Direction | None = None if minimize is None else "minimize" if minimize else "maximize"
         shared = (values.pop(name) for name in ("scores", "seed", "noisy", "fresh"))
-        command(campaign=Campaign(space, journal or Path(f"{space.stem}.journal"), direction, *shared), **values)
+        campaign = Campaign(space, journal or Path(f"{space.stem}.journal"), direction, *shared)
+        try:
+            command(campaign=campaign, **values)
+        except JournalChanged:
+            raise OSError(f"Another command has changed {campaign.journal} meanwhile. Run this one again.") from None
 
     return click.argument("space", type=INPUT_FILE)(bundled)

@@ -1,5 +1,6 @@
 """`dsmga export`: the trials of a journal as a table."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -21,7 +22,7 @@ def export(journal: Path, output: Path | None) -> None:
     """
     from dsmga.optimizer.resuming.stored import stored_trials
     from dsmga.sheets.trials.filled import ID
-    from dsmga.sheets.trials.writing import as_csv, check_format, check_size, write_table
+    from dsmga.sheets.trials.writing import check_format, check_size, csv_lines, write_table
 
     check_outputs({"--output": output}, [journal])
     if output is not None:
@@ -37,7 +38,7 @@ def export(journal: Path, output: Path | None) -> None:
         for entry, trial in zip(contents.entries, trials, strict=True)
     )
     if output is None:
-        click.echo(as_csv(headings, rows), nl=False)
+        sys.stdout.buffer.writelines(csv_lines(headings, rows))
     else:
         write_table(output, headings, rows)
         click.echo(f"Wrote {counted(len(trials), 'trial')} to {output}")

@@ -45,6 +45,7 @@ def tell(campaign: Campaign, file: Path, options: FindingsOptions) -> None:
 
     standing = Standing(Contents(campaign.journal))
     lines = [f"Started the journal {campaign.journal}."] * is_new + describe_receipt(receipt, standing)
+    lines += standing.scope()
     fields = {"told": len(receipt.new), "corrected": len(receipt.revised), "known": receipt.known, **standing.fields()}
     options.present(standing.structure(), "\n".join(lines), standing.describe(), fields)
 

@@ -47,6 +47,12 @@ class Standing:
         scores = self._trials.scores
         return analyzed(self._space, self._rows, scores, self._scoring.direction) if np.isfinite(scores).any() else None
 
+    def scope(self) -> list[str]:
+        """Say what the structure is about, where there is more than one number to go by."""
+        if len(self._scoring.needed) < 2 or not self._leaders:
+            return []
+        return [f"The model below is of {label(self._scoring.names[0])} alone, whatever the other metrics are."]
+
     def describe(self) -> str:
         trials, told = self._trials, {entry.id for entry in self._contents.entries}
         failed = f", of which {len(trials.failures):,} failed" * bool(trials.failures)

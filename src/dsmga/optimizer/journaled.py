@@ -14,6 +14,10 @@ from dsmga.result import Direction
 from dsmga.space import Space
 
 
+class JournalChanged(RuntimeError):
+    """Another run has written to the journal between two calls."""
+
+
 class CallJournal:
     """Holds the file only during a call. Days may pass between two, and the next may come from another process."""
 
@@ -52,7 +56,7 @@ class CallJournal:
         try:
             with open_to_write(self.path, briefly=True) as writer:
                 if not (current := writer.revision == self._revision):
-                    raise RuntimeError(
+                    raise JournalChanged(
                         f"Another run has changed the journal {self.path} since this optimizer used it. "
                         "Create a new Optimizer with the same journal, to go on from there."
                     )

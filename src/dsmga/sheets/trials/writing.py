@@ -4,7 +4,11 @@ import codecs
 import csv
 import io
 import math
-from collections.abc import Iterable, Sequence
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -42,27 +46,25 @@ def write_table(path: Path, headings: Sequence[str], rows: Iterable[Sequence[Any
     if path.suffix.lower() == ".xlsx":
         path.write_bytes(_workbook(headings, rows))
         return
-    content = as_csv(headings, rows, "\t" if path.suffix.lower() == ".tsv" else ",")
-    # Without the byte-order mark, Excel garbles all that is not ASCII.
-    path.write_bytes(content if content.isascii() else codecs.BOM_UTF8 + content)
+    with tempfile.TemporaryFile() as lines:
+        is_ascii = True
+        for line in csv_lines(headings, rows, "\t" if path.suffix.lower() == ".tsv" else ","):
+            is_ascii &= line.isascii()
+            lines.write(line)
+        lines.seek(0)
+        with path.open("wb") as file:
+            file.write(b"" if is_ascii else codecs.BOM_UTF8)  # Without it, Excel garbles all that is not ASCII.
+            shutil.copyfileobj(lines, file)
 
 
-def as_csv(headings: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str = ",") -> bytes:
-    """Return UTF-8, which is what the readers expect, whatever the terminal's encoding is."""
-    file = io.StringIO()
-
-    def write(cells: Iterable[Any]) -> None:
-        texts = list(map(_text, cells))
+def csv_lines(headings: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str = ",") -> Iterator[bytes]:
+    """Yield UTF-8, which is what the readers expect, whatever the terminal's encoding is."""
+    for cells in chain([headings], rows):
+        texts, line = list(map(_text, cells)), io.StringIO()
         # A spreadsheet that splits at semicolons would otherwise start a new cell, perhaps a formula, in mid-text.
-        has_breaks = any(mark in text for text in texts for mark in ";\t\r")
-        (quoting if has_breaks else plain).writerow(texts)
-
-    plain = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-    quoting = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    write(headings)
-    for row in rows:
-        write(row)
-    return file.getvalue().encode(errors="backslashreplace")
+        quoting: Any = csv.QUOTE_ALL if re.search(r"[;\t\r]", "".join(texts)) else csv.QUOTE_MINIMAL
+        csv.writer(line, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerow(texts)
+        yield line.getvalue().encode(errors="backslashreplace")
 
 
 def _text(cell: Any) -> str:
