@@ -211,6 +211,12 @@ def test_a_row_against_a_constraint_keeps_its_score_but_is_never_the_best():
     assert (exported()["5"]["score"], read_result("lab.journal").fun, len(ask())) == ("-5.0", 1.25, 4)
 
 
+def test_the_best_predicted_settings_meet_the_constraints():
+    Path("lab.toml").write_text('constraints = ["a + b <= 5"]\na = [1, 2, 3, 4]\nb = [1, 2, 3, 4]')
+    rows = [{"a": a, "b": b, "score": -3 * a - b} for a in range(1, 5) for b in range(1, 6 - a)]
+    assert json.loads(tell(rows, "--json"))["best_predicted"] == {"a": 4, "b": 1}
+
+
 @pytest.mark.parametrize("name", ["all.csv", "all.tsv", "all.xlsx"])
 def test_text_stays_text_and_comes_back_unchanged(name):
     Path("lab.toml").write_text(f'"-x" = {json.dumps(ODD)}\nscore = [1, 2]\nid = [0, 1]')
@@ -231,10 +237,11 @@ def test_text_stays_text_and_comes_back_unchanged(name):
 
 
 def test_what_excel_made_of_text_is_read_as_what_was_asked():
-    Path("lab.toml").write_text('lot = ["007", "1-2", "2-1", "3.10", "3.1", "-O2", "1e3"]')
+    Path("lab.toml").write_text('lot = ["007", "1-2", "2-1", "3.10", "3.1", "-O2", "1e3", "9:30", 1.2345e-7]')
     mangled = {"007": 7, "3.10": 3.1, "3.1": 3.1, "'-O2": "#NAME?", "1e3": 1000}
+    mangled |= {"9:30": "9:30:00 AM", "1.2345e-7": "1.23E-07"}
     mangled |= dict.fromkeys(["1-2", "2-1"], datetime.date(2027, 1, 2))
-    rows = scored(ask(7))
+    rows = scored(ask(9))
     tell(save_workbook([row | {"lot": mangled[row["lot"]]} for row in rows]))
     assert exported() == as_told(rows)
     assert "may stand for '1-2' and '2-1'" in tell([{"lot": "2-Jan", "score": 1}], fails=True)

@@ -275,10 +275,13 @@ class Resumption:
         return Resumed(driver, leg, is_idle, narrowed=bool(self._rejected or outside))
 
     def _warn_of_what_is_not_used(self, run: Run, outside: int) -> None:
-        if self._is_wider and run.ending is not None and run.ending[0] == "budget":
+        was_told = (
+            self._objective is not None and self._last is not None and self._last.settings.get("order") == "caller"
+        )
+        if (self._is_wider or was_told) and run.ending is not None and run.ending[0] == "budget":
             warnings.warn(
-                f"The journal's {counted(len(self._entries), 'evaluation')} use up the budget, so nothing that was "
-                "added to the space is tried. Raise the budget.",
+                f"The budget is used up by the journal's {counted(len(self._entries), 'evaluation')}, so nothing new "
+                "is tried. Raise the budget.",
                 stacklevel=8,
             )
         if outside:

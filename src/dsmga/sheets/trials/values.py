@@ -23,7 +23,9 @@ MISSING = frozenset({"", "none", "nan", "na", "n/a", "null", "-"})
 _SWITCHES = TRUTHS | dict.fromkeys(["1", "yes", "y", "on", "ja", "x"], True)
 _SWITCHES |= dict.fromkeys(["0", "no", "n", "off", "nein"], False)
 _MONTHS = ("ja", "f", "m[aä]r|mrz", "a[pbv]r", "ma[iyg]", "jun|juin", "jul|juil", "a[ugo]", "s", "o", "n", "d")
-_DATE = re.compile(r"(?:\d+|[^\W\d]{3,9})(?:(?:[-./:]|\.? )(?:\d+|[^\W\d]{3,9})){1,6}\.?")
+_DATE = re.compile(r"(?:\d+|[^\W\d]{3,9})(?:(?:[-./:]|\.? )(?:\d+|[^\W\d]{3,9})){1,6}\.?(?: [AP]M)?")
+_SHORTENED = re.compile(r"-?\d[.,]\d\dE[+-]\d\d")
+"""A spreadsheet shows and saves a very small or large number with three digits."""
 _ROUNDING = 1e-7
 """A 32-bit float, or a number as a spreadsheet shows it, is off by up to this share."""
 _OVERSHOOT = 0.05
@@ -111,6 +113,8 @@ class ValueReader:
             if asked is None and sum(option in numbers.values() for option in options) > 1:
                 options = self._in_context(cell, options)
         same = [gene for gene, number in numbers.items() if number in options]
+        if asked in numbers and _SHORTENED.fullmatch(str(cell)):
+            same += [asked] * (asked not in same and math.isclose(numbers[asked], options[0], rel_tol=0.005))
         near = (
             gene for gene, number in numbers.items() if any(math.isclose(number, x, rel_tol=slack) for x in options)
         )
@@ -183,7 +187,7 @@ def _became(label: str, date: str) -> bool:
 
 def _parts(text: str) -> list[int]:
     parts = []
-    for word in re.findall(r"\d+|[^\W\d]+", text.lower()):
+    for word in re.findall(r"\d+|[^\W\d]{3,}", text.lower()):
         months = [number for number, start in enumerate(_MONTHS, 1) if re.match(start, word)]
         parts += [int(word) % 100] if word.isdecimal() else months[:1]
     return parts
