@@ -208,3 +208,16 @@ def test_a_noisy_front_is_measured_again():
         assert trial["ms"] == pytest.approx(repeats.median())
     assert result.fun_error > 0
     assert "complete" not in result.message
+
+
+def test_noise_in_the_first_of_several_scores_makes_no_interactions():
+    rng = np.random.default_rng(0)
+    scores = lambda x: {"a": x.sum() + rng.normal(0, 0.1), "b": -x.sum()}  # noqa: E731
+    assert not dsmga.maximize(scores, 4, score=["a", "b"], max_evaluations=80, rng=0).findings.links
+
+
+def test_a_baseline_beyond_the_limits_gives_no_gain():
+    start = {"level": 6, "lto": True, "inline": 0, "idle": "a"}
+    result = dsmga.minimize(build, SPACE, score="size", constraints=["ms <= 50"], x0=start, max_evaluations=40, rng=0)
+    assert result.gain is None
+    assert "The baseline did not." in str(result)

@@ -76,7 +76,7 @@ def test_a_function_takes_each_direction_from_its_score():
 
 def test_the_gain_under_noise_is_said_once():
     Path("model.py").write_text("import random\nrandom.seed(0)\nf = lambda x: x.sum() + random.gauss(0, 0.1)")
-    flags = ["--bits", "9", "--maximize", "--x0", "0" * 9, "--max-evaluations", "60", "--seed", "0"]
+    flags = ["--bits", "3", "--maximize", "--x0", "000", "--max-evaluations", "60", "--seed", "0"]
     assert CliRunner().invoke(main, ["solve", "model.py:f", *flags]).stdout.count("Gain over the baseline") == 1
 
 

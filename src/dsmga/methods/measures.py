@@ -18,6 +18,7 @@ class Measures:
         self.noise = np.zeros(scores + limits)
         """The standard deviation of each column in repeats."""
         self._rows = np.full((256, scores + limits), np.nan)
+        self._single = self._rows.copy()
         self._are_eligible = np.zeros(256, np.bool_)
         self._candidates = 0
         self._front: Ints | None = np.empty(0, np.int64)
@@ -25,12 +26,13 @@ class Measures:
     def __len__(self) -> int:
         return self._candidates
 
-    def rows(self, length: int) -> Floats:
-        """Return the rows of the first `length` evaluations."""
+    def rows(self, length: int, *, single: bool = False) -> Floats:
+        """Return the rows of the first `length` evaluations; if `single`, each as it was measured."""
         if length > len(self._rows):
-            self._rows = np.vstack([self._rows, np.full((length, self._rows.shape[1]), np.nan)])
+            more = np.full((length, self._rows.shape[1]), np.nan)
+            self._rows, self._single = np.vstack([self._rows, more]), np.vstack([self._single, more])
             self._are_eligible = np.append(self._are_eligible, np.zeros(length, np.bool_))
-        return self._rows[:length]
+        return (self._single if single else self._rows)[:length]
 
     @property
     def front(self) -> Ints:

@@ -44,7 +44,6 @@ class Referee:
         self._scoring, self._context, self._archive = scoring, context, context.archive
         self._budget, self._noisy = budget, noisy
         self.standings, self.measures = Standings(scoring), measures
-        self._latest: dict[bytes, Floats] = {}
         self._differences: deque[Floats] = deque(maxlen=_RECENT_REPEATS)
         self._tries: Counter[bytes] = Counter()
         self._unsure: dict[bytes, Standing] = {}
@@ -61,14 +60,13 @@ class Referee:
             self._repeats += 1
         if metrics is None:
             return False, []
-        row = self._row(genes, metrics)
-        if (earlier := self._latest.get(key)) is not None:
-            self._compare(earlier, row)
-        self._latest[key] = row
         standing = self.standings.add(len(self._archive), key, genes, metrics)
-        is_admitted = self._judge(key, standing, row if earlier is None else self._row(genes, standing.metrics), False)
-        verdicts = {key: is_admitted}
-        if earlier is not None and self.limits_are_noisy and self._reviews < 2 * _GAUGING_REPEATS:
+        singles, is_repeat = self.measures.rows(len(self._archive) + 1, single=True), len(standing.indices) > 1
+        singles[-1] = row = self._row(genes, metrics)
+        if is_repeat:
+            self._compare(singles[standing.indices[-2]], row)
+        verdicts = {key: self._judge(key, standing, self._row(genes, standing.metrics) if is_repeat else row, False)}
+        if is_repeat and self.limits_are_noisy and self._reviews < 2 * _GAUGING_REPEATS:
             self._reviews += 1  # What was admitted before the noise was known may have been luck.
             rows = self.measures.rows(len(self._archive) + 1)
             for other, one in self.standings.by_key.items():
@@ -116,8 +114,10 @@ class Referee:
         size = score - self._first_score(before) if before is not None and before.abides else 0.0
         return Answer(genes, score, noise / math.sqrt(len(head[0].indices)), Gain(size, size, size) if size else None)
 
-    def nearest_miss(self) -> str:
-        """Say what the candidate that came nearest to keeping the limits broke, and with which metrics."""
+    def shortfall(self) -> str:
+        """Where nothing was admitted, say how near to the limits the run came."""
+        if self._unsure:
+            return "The answer keeps the limits by less than the noise."
         rows = self.measures.rows(len(self._archive))
         index = int(np.argmin(np.where(np.isnan(rows[:, 0]), np.inf, self.measures.excess(rows))))
         genes = self._archive.row(index)
@@ -125,7 +125,8 @@ class Referee:
         broken = self._scoring.broken(genes, metrics)
         names = [name for name in self._scoring.limited if any(name in limit.names for limit in broken)]
         values = ", ".join(f"{name} = {metrics[name]!r:.40}" for name in names)
-        return f"The nearest had {values}, against {' and '.join(limit.text for limit in broken):.200}."
+        limits = " and ".join(limit.text for limit in broken)
+        return f"No candidate kept the limits. The nearest had {values}, against {limits:.200}."
 
     def _row(self, genes: Genes, metrics: Metrics) -> Floats:
         scoring = self._scoring
@@ -169,9 +170,8 @@ class Referee:
         total, is_noisy = count_candidates(self._scoring.space.sizes), self._noisy or self.measures.noise.any()
         probes = sum(len(self.measures) >= count for count in _PROBES_AT) or self._is_closing
         wanted = _GAUGING_REPEATS if is_noisy and (self.measures.scores > 1 or self.limits_are_noisy) else probes
-        if (
-            budget := self._budget.evaluations
-        ) is not None:  # A budget that just covers the space is better spent on that.
+        if (budget := self._budget.evaluations) is not None:
+            # A budget that just covers the space is better spent on that.
             wanted = int(min(wanted, budget // _LEAST_BUDGET_PER_PROBE, budget - total if total <= budget else wanted))
         if self._repeats >= wanted:
             return []

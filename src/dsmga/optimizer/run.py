@@ -303,10 +303,7 @@ class Run:
         if stop in ("budget", "time", "callback") and self._detector.is_untested:
             message += " The best score was not repeated."
         if self._referee and self._referee.measures and self.archive.best is None and not running:
-            if answer is None:
-                message += f" No candidate kept the limits. {self._referee.nearest_miss()}"
-            else:
-                message += " The answer keeps the limits by less than the noise."
+            message += f" {self._referee.shortfall()}"
         elif answer is None and stop not in ("running", "failures", "infeasible"):
             message += " Every evaluation failed." if self._outages.failed else " Nothing was scored."
         return build_result(
@@ -322,6 +319,8 @@ class Run:
         """`links` says whether an estimate may add some. That takes a fit, which is too slow for a callback."""
         with self.archive.without(self._outages.doubted()), self.feasibility.uncounted():
             structure = self._course.structure()
+        if self._has_several and self._referee is not None and self._referee.measures.noise[0]:
+            structure = self.context.blank  # The course took every score for exact.
         if self.scoring.limits and structure.explanation is not None:
             structure = replace(structure, explanation=replace(structure.explanation, limited=True))
         archive, allows = self.archive, self.feasibility.accepts if self.feasibility.is_limited else None

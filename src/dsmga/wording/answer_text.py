@@ -62,6 +62,9 @@ def metrics_line(result: ResultRecord) -> str:
         limits = listing((label(limit.text, 200) for limit in trials.scoring.limits), 4)
         kept = sum(standing.abides for standing in standings)
         sentences.append(f"{kept:,} of {counted(len(standings), 'candidate')} scored kept {limits}.")
+        if (start := result.baseline) is not None:
+            standing = trials.standings.by_key.get((start * trials.scoring.space.active(start)).tobytes())
+            sentences += ["The baseline did not."] * (standing is not None and not standing.abides)
     return " ".join(sentences)
 
 

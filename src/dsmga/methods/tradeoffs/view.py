@@ -23,7 +23,7 @@ class View:
 
     def __init__(self, context: Context, measures: Measures, weights: Floats) -> None:
         self._whole, self._measures, self._weights = context.archive, measures, weights
-        rows = measures.rows(len(self._whole))
+        rows = measures.rows(len(self._whole), single=True)
         self.is_outside = not len(measures.front)
         """Whether nothing had kept the limits when this view began."""
         sums = rows[:, : measures.scores] @ weights
@@ -42,8 +42,9 @@ class View:
         """Return the scores of candidates that the run has just answered."""
         archive = self._archive
         if isinstance(asked, Repeat):
-            latest = [np.append(FAILED, archive.samples(genes))[-1] for genes in asked.rows]
-            return np.array(latest)
+            keys = archive.keys(asked.rows)
+            samples = {key: archive.samples(genes).tolist() for key, genes in zip(keys, asked.rows, strict=True)}
+            return np.array([samples[key].pop() if samples[key] else FAILED for key in reversed(keys)])[::-1].copy()
         values = [FAILED if (value := archive.lookup(key)) is None else value for key in archive.keys(asked)]
         return values[0] if asked.ndim == 1 else np.array(values)
 
@@ -59,5 +60,6 @@ class View:
         self._archive.add(key, genes, value)
 
     def _follow(self, genes: Genes, score: float) -> None:
-        row = self._measures.rows(len(self._whole))[-1:]
+        row = self._measures.rows(len(self._whole), single=True)[-1:]
+        self._archive.jitter = self._whole.jitter * self._weights.item(0)
         self._add(self._archive.key(genes), genes, self._values(row).item())
