@@ -19,7 +19,7 @@ MOST_VARIABLES = 500
 
 _MOST_LEARNED, _LEARNING_WORK = 450, 1.2e7
 """The weights are learned from at most so many rows, and fewer if their pairs times the variables exceed this."""
-_MOST_BASIS, _BASIS_WORK, _EXTENDING_WORK, _SUMMING_WORK = 2_000, 2e8, 6e9, 1.2e11
+_MOST_BASIS, _BASIS_WORK, _EXTENDING_WORK, _SUMMING_WORK = 2_000, 2e8, 6e9, 7e10
 """The rows that the process keeps, and bounds on their pairs and on their pairs with all rows, times the variables,
 and on their pairs times all rows."""
 _MOST_CROWDED = 5_000
