@@ -184,6 +184,7 @@ def test_a_table_says_which_columns_it_cannot_tell_apart(tmp_path):
     space = Space(space | {"os": ["linux"], "free": range(4)})
     found = analyzed(space, rows, rows[:, 0] - rows[:, 6] + rng.normal(0, 0.1, 120), "maximize")
     assert (found.estimate.confounded, found.estimate.constant) == (((0, 1), (2, 3, 4)), (5,))
+    assert found.importance[:2] == pytest.approx([0.5, 0.5], abs=0.1)
     assert [found.best_predicted[name] for name in ("threads", "<host>", "free")] == [8, "a", 0]
     found.report(tmp_path / "page.html")
     assert "any of them: threads, &lt;host&gt;." in (tmp_path / "page.html").read_text(encoding="utf-8")
@@ -212,6 +213,17 @@ def test_a_long_tail_of_bad_scores_neither_hides_the_best_nor_makes_a_time_negat
     found = from_bits(f, 60, 8, direction="minimize")
     assert f(found.best_predicted[None], None) == 1
     assert found.predict(np.random.default_rng(1).integers(2, size=(200, 8))).min() > -1e-9
+
+
+@pytest.mark.parametrize("share_on", [0.5, 0.15])
+def test_a_table_gives_a_condition_the_effects_that_it_switches(share_on):
+    space = Space({"on": [False, True], "a": Choice(range(5), when="on"), "b": Choice(range(5), when="on == False")})
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([rng.random(200) < share_on, rng.integers(5, size=(200, 2))])
+    rows *= space.active(rows)
+    found = analyzed(space, rows, rows[:, 1] + rows[:, 2] + rng.normal(0, 0.05, 200), "maximize")
+    assert found.importance["on"] >= sum(pair.share for pair in found.interactions) > 0.2
+    assert found.relation("a", "b") == "untested"
 
 
 def test_repeats_of_a_full_factorial_show_its_interaction():

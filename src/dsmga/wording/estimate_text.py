@@ -45,7 +45,7 @@ def leading_variables(structure: StructureRecord, estimate: Estimate, most: int)
 
 
 def other_variables(estimate: Estimate, shown: list[Share]) -> str:
-    if not shown or not (rest := sorted(estimate.importance, reverse=True)[len(shown) :]):
+    if not shown or not estimate.predicts or not (rest := sorted(estimate.importance, reverse=True)[len(shown) :]):
         return ""
     return f"and {len(rest):,} more, none above {_percent(max(rest[0], _NEGLIGIBLE * shown[0].share), 0.0)}"
 
@@ -158,10 +158,8 @@ def _percent(share: float, error: float) -> str:
     ('62% ± 4', '3.6%', '0.041%', '0%')
     """
     if error >= 0.001:
-        return (
-            with_error(100 * share, max(100 * error, 0.3)).partition(" ")[0]
-            + f"% ± {100 * error:.{int(error < 0.0295)}f}"
-        )
-    return (
-        f"{100 * share:.1f}%" if share >= 0.001 else f"{100 * share:.2g}%" if share >= max(1e-5, 10 * error) else "0%"
-    )
+        decimals = int(error < 0.0295)
+        return f"{100 * share:.{decimals}f}% ± {100 * error:.{decimals}f}"
+    if share >= 0.001:
+        return f"{100 * share:.1f}%"
+    return f"{100 * share:.2g}%" if share >= max(1e-5, min(3e-4, 10 * error)) else "0%"

@@ -39,26 +39,37 @@ def estimate_of(scored: Scored, findings: StructureRecord) -> Estimate:
     if fitted is None or trial is None:
         sample = Sample(scored)
         fitted, trial = _whole_table(sample, findings) or _best_fit(sample, scored.sign, findings, rng)
-    count = min(MOST_CANDIDATES, max(64, _MOST_CELLS // len(space)))
-    table = Table(sample) if scored.is_table else None
-    is_uniform = table is None or table.is_uniform
-    candidates = sample.allowed(count, rng) if is_uniform else sample.some(count, rng)
-    is_free = is_uniform and scored.allows is None
-    model = Model(fitted.predictor, space)
-    if fitted.predictor.process or fitted.predictor.table:
-        is_whole = is_uniform and not space.scales and count_candidates(space.sizes) <= count
-        effects = sampled_effects(
-            model, space, fitted.coefficients, rng.permutation(candidates), is_whole=is_whole, is_free=is_free
-        )
-    else:
-        doubt = np.nan_to_num(trial.mean_square) / len(sample)
-        effects = term_effects(fitted.predictor.terms, sample.frequencies(None if is_free else candidates), doubt)
+    table, model = Table(sample) if scored.is_table else None, Model(fitted.predictor, space)
+    effects, candidates = _effects(sample, fitted, trial, table, is_limited=scored.allows is not None, rng=rng)
     estimate = _described(sample, fitted, trial, effects, _unexplained(model, trial, candidates))
     estimate = replace(estimate, rows=int(np.isfinite(scored.scores).sum()))
     if table is None:
         return estimate
     best = best_predicted(sample, table, model, trial.r2)
-    return replace(estimate, crowded=not is_uniform, confounded=table.confounded(), best=best)
+    return replace(estimate, crowded=not table.is_uniform, confounded=table.confounded, best=best)
+
+
+def _effects(
+    sample: Sample, fitted: Fitted, trial: Trial, table: Table | None, *, is_limited: bool, rng: np.random.Generator
+) -> tuple[Effects, Genes]:
+    """Split the variance over allowed candidates, or over the rows of an uneven table. Return those too."""
+    space, predictor = sample.space, fitted.predictor
+    count = min(MOST_CANDIDATES, max(64, _MOST_CELLS // len(space)))
+    is_uniform = table is None or table.is_uniform
+    candidates = sample.allowed(count, rng) if table is None or is_uniform else table.candidates(count, rng)
+    is_free = is_uniform and not is_limited
+    if not (predictor.process or predictor.table):
+        doubt = np.nan_to_num(trial.mean_square) / len(sample)
+        return term_effects(predictor.terms, sample.frequencies(None if is_free else candidates), doubt), candidates
+    is_whole = is_uniform and not space.scales and count_candidates(space.sizes) <= count
+    originals = np.array(table.originals if table else range(len(space)))
+    # Aliases change as one, and each then has the share of all.
+    model, shuffled = Model(predictor, space, table.with_aliases if table else None), rng.permutation(candidates)
+    shuffled[:, originals != np.arange(len(space))] = 0
+    effects = sampled_effects(model, space, fitted.coefficients, shuffled, is_whole=is_whole, is_free=is_free)
+    active = space.active(candidates)
+    pairs = {pair: effect for pair, effect in effects.pairs.items() if active[:, pair].all(axis=1).any()}
+    return effects._replace(totals=effects.totals[originals], errors=effects.errors[originals], pairs=pairs), candidates
 
 
 def _own_model(sample: Sample, findings: StructureRecord) -> tuple[Fitted, Trial] | None:

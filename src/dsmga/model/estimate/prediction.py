@@ -1,5 +1,6 @@
 """Predict scores from a stored model."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -31,10 +32,10 @@ def expected(predictor: Predictor, means: Floats, variances: Floats) -> tuple[Fl
 
 
 class Model:
-    """A `Predictor`, ready for use."""
+    """A `Predictor`, ready for use. `complete`, if given, fills in the variables that follow from others."""
 
-    def __init__(self, predictor: Predictor, space: Space) -> None:
-        self.predictor, self._space = predictor, space
+    def __init__(self, predictor: Predictor, space: Space, complete: Callable[[Genes], Genes] | None = None) -> None:
+        self.predictor, self._space, self._complete = predictor, space, complete
 
     def predict(self, rows: Genes) -> tuple[Floats, Floats]:
         """Return the scores, and the standard deviations of fresh measurements."""
@@ -58,7 +59,7 @@ class Model:
         return np.concatenate([self._levels(places)[1] for places in self._chunks(rows)])
 
     def _chunks(self, rows: Genes) -> list[Genes]:
-        process = self.predictor.process
+        process, rows = self.predictor.process, self._complete(rows) if self._complete else rows
         step = _CELLS_AT_ONCE // max(len(process.rows) if process else 0, len(_NODES))
         places = np.ascontiguousarray(places_in(self._space, rows), np.uint8) if len(rows) else rows
         return [places[start : start + step] for start in range(0, len(rows), step)]

@@ -11,8 +11,8 @@ from dsmga.records.estimate import LARGE_SHARE, Pair
 
 _FALSE_CLAIMS = 0.001
 """The chance that noise alone makes some pair clear, or makes all of them stand out together."""
-_LEAST_SHARE, _LEAST_EXACT_SHARE = 3e-4, 1e-12
-"""Of the predictions' variance. Less than the first may only make up for a curve that is not quite right."""
+_LEAST_SHARE, _OF_THE_UNEXPLAINED, _LEAST_EXACT_SHARE = 3e-4, 0.005, 1e-12
+"""Less than either of the first two may only make up for a curve that is not quite right."""
 _LEAST_LIKELY_SHARE, _LIKELY = 0.008, 0.5
 """A likely pair has this share, and exceeds what chance gives by this part, over the root of its freedom."""
 _LEAST_R2, _GOOD_R2 = 0.3, 0.75
@@ -37,7 +37,8 @@ def pairs_that_stand_out(
     else:
         ratios = variances / np.maximum(by_chance, 1e-200)
         chances = fdtrc(freedoms, np.minimum(rows / 2, VARIANTS * freedoms), ratios)
-        kept = clear = (chances < _FALSE_CLAIMS / every) & (variances > _LEAST_SHARE * effects.variance)
+        least = max(_LEAST_SHARE, _OF_THE_UNEXPLAINED * (1 - trial.r2))
+        kept = clear = (chances < _FALSE_CLAIMS / every) & (shares > least)
         likely = (shares > _LEAST_LIKELY_SHARE) & (ratios > 1 + _LIKELY / np.sqrt(freedoms))
         # Fisher's method. Pairs that the model left out have no test, and count as chance would have them.
         together = chdtrc(2 * every, 2 * (every - np.sum(1 + np.log(chances + 1e-300))))

@@ -50,12 +50,38 @@ class Table:
             for part in self._parts:
                 self._apart[part, part] = False
             even = len(cells) * (np.outer(shares, shares) * self._apart + np.diag(shares))
-            self.is_uniform = bool(
-                (2 * np.abs(np.sqrt(self._counts + 0.375) - np.sqrt(even + 0.375))).max() < _FAR_FROM_EVEN
-            )
+            misfits = 2 * np.abs(np.sqrt(self._counts + 0.375) - np.sqrt(even + 0.375))
+            for variable in space.conditions.rules:  # Wherever it is inactive, it has one value.
+                misfits[self._parts[variable]] = misfits[:, self._parts[variable]] = 0
+            self.is_uniform = bool(misfits.max() < _FAR_FROM_EVEN)
+        self._aliases: dict[int, int] = {}
+        self.confounded = self._confounded()
+        """The pairs of which one nearly follows from the other, and the sets of which one is a sum of the rest."""
 
-    def confounded(self) -> tuple[Group, ...]:
-        """Return the pairs of which one nearly follows from the other, and sets of which one is a sum of the rest."""
+    def candidates(self, count: int, rng: np.random.Generator) -> Genes:
+        """Return the table's own rows. An inactive variable gets a value that it has in others, in case it wakes."""
+        rows = self._sample.some(count, rng)
+        for column, active in zip(rows.T, self._sample.space.active(rows).T, strict=True):
+            if active.any():
+                column[~active] = rng.choice(column[active], np.count_nonzero(~active))
+        return rows
+
+    def with_aliases(self, rows: Genes) -> Genes:
+        """Give each variable that is another under a second name the value that goes with the other's."""
+        rows = rows.copy() if self._aliases else rows
+        for alias, variable in self._aliases.items():
+            known = self._rows[np.argsort(self._rows[:, variable], kind="stable")]
+            rows[:, alias] = known[
+                np.searchsorted(known[:, variable], rows[:, variable]).clip(max=len(known) - 1), alias
+            ]
+        return rows
+
+    @property
+    def originals(self) -> list[int]:
+        """For each variable, the one that it is an alias of, or else itself."""
+        return [self._aliases.get(variable, variable) for variable in range(len(self._parts))]
+
+    def _confounded(self) -> tuple[Group, ...]:
         if not self._is_small:
             return ()
         tied = set(self._sample.space.conditions.rules)
@@ -66,8 +92,10 @@ class Table:
         ties = np.add.reduceat(np.add.reduceat(self._counts**2 / np.outer(totals, totals), starts), starts, axis=1) - 1
         for pair in np.array(varied, int)[np.argwhere(np.triu(ties[np.ix_(varied, varied)] > 0.5, 1))].tolist():
             counts = self._counts[self._parts[pair[0]], self._parts[pair[1]]]
-            if max(_explained(counts), _explained(counts.T)) >= _DETERMINED:
-                found = _joined(found, set(pair))
+            follows = [_explained(one) >= _DETERMINED for one in (counts, counts.T)]
+            found = _joined(found, set(pair)) if any(follows) else found
+            if all(follows) and pair[0] not in self._aliases:
+                self._aliases.setdefault(pair[1], pair[0])
         followers = {variable for group in found for variable in sorted(group)[1:]}
         for group in self._sums([variable for variable in varied if variable not in followers]):
             found = _joined(found, group)
