@@ -108,7 +108,8 @@ def _comparison(structure: Structure, current: CurrentModules) -> dict[str, list
     moves = []
     for element, module, gain, links in current.moves[:_MOST_MOVES]:
         origin = label(current.names[min(homes[element])]) if homes[element] else "no module"
-        change = f"{abs(links):,} {'fewer' if links >= 0 else 'more'} link{'s' * (abs(links) != 1)} cut"
+        change = f"{abs(links):,} {'fewer' if links > 0 else 'more'} link{'s' * (abs(links) != 1)} cut"
+        change = change if links else "as many links cut"
         weight = f"gains {gain:,g} in weight, with " * (weighted or gain != links)
         moves.append(
             f"{label(structure.names[element])} from {origin} to {label(current.names[module])}: {weight}{change}"

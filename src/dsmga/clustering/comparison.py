@@ -35,8 +35,9 @@ def checked_current(current: Any, names: Sequence[str]) -> Named:
     elif not keyed and len(entries) != len(names):
         raise ValueError(f"The matrix has {counted(len(names), 'element')}, but current has {len(entries):,}.")
     home: dict[int, str] = {}
+    places = {name: index for index, name in enumerate(names)}
     for element, module in entries:
-        index = element_index(element, names, "current")
+        index = element_index(element, places, "current")
         # An empty cell of a DataFrame reads "nan" or "<NA>".
         if str(module) not in ("", "None", "nan", "<NA>") and home.setdefault(index, str(module)) != str(module):
             raise ValueError(f"current puts {names[index]!r} in both {home[index]!r} and {str(module)!r}.")
@@ -82,15 +83,17 @@ def _best_moves(groups: Sequence[Group], links: Sequence[Link], wishes: Wishes) 
 
 def named_groups(groups: Sequence[Group], links: Sequence[Link], names: Sequence[str], current: Named) -> list[str]:
     """Name each group after the module of today that it mostly is, or else after its most linked element."""
-    homes, inside = homes_of(groups), Counter[tuple[int, int]]()
+    partners: list[list[int]] = [[] for _ in names]
     for row, column, weight in links:
-        for module in homes[row] & homes[column] if weight > 0 else ():
-            inside.update([(module, row), (module, column)])
+        if weight > 0:
+            partners[row].append(column)
+            partners[column].append(row)
     today = {element: name for name, group in current.items() for element in group}
     titles: list[str] = []
     taken = {"Bus"}
     for module, group in enumerate(groups):
-        centres = [names[one] for one in sorted(group, key=lambda one: -inside[module, one])]
+        inside = Counter(partner for one in group for partner in partners[one])
+        centres = [names[one] for one in sorted(group, key=inside.__getitem__, reverse=True)]
         options = [f"Around {centre}" for centre in centres]
         for name, shared in Counter(today[one] for one in group if one in today).most_common(1):
             if 2 * shared > len(group):

@@ -1,10 +1,11 @@
 """What draws the elements of a DSM together, and what keeps them apart."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
 from dsmga.arrays import Ints
 
@@ -24,17 +25,32 @@ class Graph:
         return len(self.sizes)
 
     @cached_property
-    def ties(self) -> csr_array:
-        """Symmetric: what two nodes gain by sharing a module."""
-        return csr_array(self.pull + self.pull.T - self.push)
+    def links(self) -> coo_array:
+        return self.pull.tocoo()
 
     @cached_property
+    def both_ways(self) -> csr_array:
+        return csr_array(self.pull + self.pull.T)
+
+    @cached_property
+    def ties(self) -> csr_array:
+        """Symmetric: what two nodes gain by sharing a module."""
+        return csr_array(self.both_ways - self.push) if self.push.nnz else self.both_ways
+
+    @property
     def link_count(self) -> int:
         """The pairs with a positive link, in either direction."""
-        return (self.pull + self.pull.T).nnz // 2
+        return self.both_ways.nnz // 2
 
     def part(self, nodes: Ints) -> "Graph":
         return Graph(self.pull[nodes][:, nodes], self.push[nodes][:, nodes], self.sizes[nodes], self.max_size)
+
+    def parts(self, labels: Ints) -> Iterator[tuple[Ints, "Graph"]]:
+        """Yield each module's nodes and their graph. Slices of a sorted graph are far quicker than `part`."""
+        ordered, start = self.part(np.argsort(labels, kind="stable")), 0
+        for nodes in members_of(labels):
+            span, start = slice(start, start + len(nodes)), start + len(nodes)
+            yield nodes, Graph(ordered.pull[span, span], ordered.push[span, span], ordered.sizes[span], self.max_size)
 
     def merged(self, labels: Ints) -> "Graph":
         """Return the graph whose nodes are the modules, and whose links sum those between two modules."""

@@ -60,8 +60,8 @@ def with_level_of(count: int, graph: Graph, levels: list[Ints], state: RandomSta
 def _split(graph: Graph, labels: Ints, state: RandomState, supported_only: bool) -> Ints:
     """Cluster each module as a system of its own, into parts of two or more."""
     finer, used = labels.copy(), module_count(labels)
-    for members in members_of(labels):
-        if graph.sizes[members].sum() < 4 or not (inner := graph.part(members)).pull.nnz:
+    for members, inner in graph.parts(labels):
+        if inner.sizes.sum() < 4 or not inner.pull.nnz:
             continue
         objective = Objective.of(inner, 1.0)
         tries = (_with_strays_joined(inner, without_loners(inner, search(objective, state))) for _ in range(4))

@@ -11,7 +11,7 @@ from dsmga.clustering.graph import Graph, renumbered, within
 from dsmga.kernels import RandomState, below, kernel
 
 _FEWEST_VOTERS, _MOST_VOTERS = 8, 48
-_LINKS_PER_ROUND = 4_000_000
+_LINKS_PER_ROUND = 300_000
 _MOST_ROUNDS = 6
 
 
@@ -31,8 +31,9 @@ class Objective(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph, resolution: float) -> "Objective":
-        ties, pull = graph.ties, graph.pull
-        gives, takes = pull.sum(axis=1) * resolution, pull.sum(axis=0) / (pull.sum() or 1.0)
+        ties, links = graph.ties, graph.links
+        gives, takes = (np.bincount(ends, links.data, len(graph)) for ends in (links.row, links.col))
+        gives, takes = gives * float(resolution), takes / (takes.sum() or 1.0)
         starts, neighbours = ties.indptr.astype(np.int64), ties.indices.astype(np.int64)
         return cls(starts, neighbours, ties.data, gives, takes, graph.sizes, graph.max_size)
 
@@ -84,7 +85,7 @@ def evidence(graph: Graph, labels: Ints) -> float:
     The model is the degree-corrected planted partition: one link rate inside modules and another between them.
     A link of average weight counts as one link.
     """
-    links, sizes = graph.pull.tocoo(), np.bincount(labels)
+    links, sizes = graph.links, np.bincount(labels)
     n, count = len(labels), len(sizes)
     if count == 1 or not links.nnz:
         return 0.0

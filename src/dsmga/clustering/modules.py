@@ -16,7 +16,8 @@ from dsmga.kernels import RandomState
 from dsmga.records.clustering import Wishes
 
 _LOWEST_RESOLUTION, _LOWEST_MUTUAL_RESOLUTION = 0.8, 0.35
-_FEW_MODULES_COST = 0.2  # In nats a link, for having e times fewer modules than the square root of the elements.
+# In nats a link, for having e times fewer or more modules than the square root of the number of elements.
+_FEW_MODULES_COST, _MANY_MODULES_COST = 0.2, 0.05
 _LINKS_PER_STEP, _MOST_SEARCHES_PER_STEP = 20_000, 8
 
 
@@ -95,14 +96,15 @@ def _believed_strengths(weights: csr_array) -> Floats:
 def _resolution(graph: Graph, evened: Graph, mutual: bool, state: RandomState) -> float:
     """Return the resolution whose modules describe the links most briefly. Look up to three times past the best.
 
-    Among mutual links, frames and harnesses lump subsystems together, and no direction explains them away. There,
-    having fewer than the sqrt(n) modules that designers would draw has a cost.
+    Real systems seldom single out a scale, so straying from the sqrt(n) modules that designers would draw has a cost.
+    Mutual links err towards too few, since frames lump subsystems together, and one-way links towards too many.
     """
     searches = int(np.clip(_LINKS_PER_STEP // max(graph.link_count, 1), 1, _MOST_SEARCHES_PER_STEP))
 
     def merit(labels: Ints) -> float:
-        shortfall = max(np.log(np.sqrt(len(graph)) / _effective_count(labels)), 0)
-        return evidence(graph, labels) - mutual * _FEW_MODULES_COST * graph.link_count * shortfall
+        excess = np.log(_effective_count(labels) / np.sqrt(len(graph)))
+        cost = max(-_FEW_MODULES_COST * excess if mutual else _MANY_MODULES_COST * excess, 0)
+        return evidence(graph, labels) - cost * graph.link_count
 
     best, best_merit, resolution = 1.0, -np.inf, _LOWEST_MUTUAL_RESOLUTION if mutual else _LOWEST_RESOLUTION
     while resolution < 3 * max(best, 1):
@@ -120,8 +122,7 @@ def _effective_count(labels: Ints) -> float:
 
 def _bus(graph: Graph, labels: Ints, allowed: Callable[[Ints], bool]) -> Ints:
     """Find the elements that reach most modules, with far more links outside their own than is usual."""
-    ties = csr_array(graph.pull + graph.pull.T)
-    ties = ties / (ties.data.mean() if ties.nnz else 1)
+    ties = graph.both_ways / (graph.both_ways.data.mean() if graph.link_count else 1)
     links, n, count = ties.tocoo(), len(labels), labels.max() + 1
     by_module = csr_array((links.data, (links.row, labels[links.col])), shape=(n, count))
     strength = ties.sum(axis=1)

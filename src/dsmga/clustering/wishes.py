@@ -1,7 +1,7 @@
 """Check what the user wishes of a clustering, and make it hold."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, permutations
 from typing import Any
 
@@ -15,6 +15,7 @@ from dsmga.clustering.modularity import Objective, search
 from dsmga.kernels import RandomState
 from dsmga.messages import listing, unknown
 from dsmga.records.clustering import Wishes
+from dsmga.records.interfaces import homes_of
 
 
 def checked_wishes(names: Sequence[str], together: Any, apart: Any, max_size: int | None) -> Wishes:
@@ -57,22 +58,22 @@ def _sets(wish: str, given: Any, names: Sequence[str]) -> tuple[Group, ...]:
     sets = [] if given is None else list(given)
     if any(isinstance(one, str) or not isinstance(one, Iterable) for one in sets):
         sets = [sets]
-    groups = []
+    groups, places = [], {name: index for index, name in enumerate(names)}
     for elements in map(list, sets):
-        groups.append(tuple(sorted({element_index(element, names, wish) for element in elements})))
+        groups.append(tuple(sorted({element_index(element, places, wish) for element in elements})))
         if len(groups[-1]) < 2:
             raise ValueError(f"The wish {wish} needs two or more different elements, but got {elements!r}.")
     return tuple(groups)
 
 
-def element_index(element: object, names: Sequence[str], option: str) -> int:
+def element_index(element: object, places: Mapping[str, int], option: str) -> int:
     if isinstance(element, int | np.integer) and not isinstance(element, bool):
-        if not 0 <= element < len(names):
-            raise ValueError(f"{option} has the index {element}, but the elements run from 0 to {len(names) - 1}.")
+        if not 0 <= element < len(places):
+            raise ValueError(f"{option} has the index {element}, but the elements run from 0 to {len(places) - 1}.")
         return int(element)
-    if str(element) not in names:
-        raise ValueError(f"In {option}: {unknown('element', element, names)}")
-    return names.index(str(element))
+    if str(element) not in places:
+        raise ValueError(f"In {option}: {unknown('element', element, places)}")
+    return places[str(element)]
 
 
 def units_of(wishes: Wishes, n: int) -> Ints:
@@ -125,4 +126,7 @@ def mended_groups(groups: Sequence[Group], signed: csr_array, wishes: Wishes, st
             labels = max((search(objective, state) for _ in range(8)), key=objective.value)
             parts += [held[members] for members in members_of(labels)]
     sets = {frozenset(element for unit in part for element in elements[unit]) for part in parts}
-    return sorted(tuple(sorted(one)) for one in sets if len(one) > 1 and not any(one < other for other in sets))
+    mended = sorted(tuple(sorted(one)) for one in sets if len(one) > 1)
+    homes = homes_of(mended)
+    # A group that lies within another adds nothing.
+    return [group for group in mended if len(set.intersection(*(homes[element] for element in group))) == 1]

@@ -124,7 +124,10 @@ def _modules(
     spellings: dict[str, str] = {}
     for row, text in zip(rows, texts, strict=True):
         if text and folded(text).strip("()") not in BLANKS:
-            label, module = labels[owners[row]], spellings.setdefault(folded(text), plain_id(unguarded(text)))
+            label, module = (
+                labels[owners[row]],
+                spellings.setdefault(folded(text).rstrip("."), plain_id(unguarded(text))),
+            )
             if modules.setdefault(label, module) != module:
                 raise ValueError(
                     f"{shown(label)} is in {shown(modules[label])}, but {table.place(row, column)} puts it in "

@@ -117,6 +117,7 @@ def _draw_matrix(
     sheet.set_column(2, len(labels) + 1, _width(["00", *marks], 8) + 0.7)
     sheet.set_row(0, 6 * _width([_CORNER, *labels], 40) + 10)
     sheet.freeze_panes(1, 2)
+    sheet.fit_to_pages(1, 1)
 
 
 def _width(texts: Iterable[str], most: int) -> int:
@@ -159,6 +160,7 @@ def _list(sheet: Any, rows: Iterable[Row], style: Callable[..., Any]) -> None:
     sheet.autofit()
     sheet.autofilter(0, 0, row, column)
     sheet.freeze_panes(1, 0)
+    sheet.fit_to_pages(1, 0)
 
 
 def _module_rows(structure: Structure) -> Iterator[Row]:
