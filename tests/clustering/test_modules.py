@@ -43,13 +43,14 @@ def test_planted_modules_of_any_size_are_recovered_as_well_as_by_louvain(sizes, 
     assert ours >= max(0.95, adjusted_rand_score(truth, louvain_labels(matrix, 0)))
 
 
-@pytest.mark.parametrize(("count", "size"), [(2, 12), (3, 6), (4, 10), (5, 12)])
+@pytest.mark.parametrize(("count", "size"), [(2, 12), (3, 6), (4, 10), (5, 12), (2, 60)])
 def test_a_few_plain_blocks_are_not_broken_up_to_reach_the_usual_number(count, size):
     truth = np.repeat(range(count), size)
     for seed in range(4):
         chance = np.where(np.equal.outer(truth, truth), 0.85, 0.06)
         matrix = np.triu(np.random.default_rng(seed).random(chance.shape) < chance)
-        assert adjusted_rand_score(truth, module_labels(cluster(matrix))) == 1
+        for form in matrix, matrix | matrix.T:
+            assert adjusted_rand_score(truth, module_labels(cluster(form))) == 1
 
 
 @pytest.mark.parametrize("buses", [0, 1, 4])

@@ -15,9 +15,9 @@ from dsmga.clustering.wishes import may_be_bus, units_of, wished_graph
 from dsmga.kernels import RandomState
 from dsmga.records.clustering import Wishes
 
-_LOWEST_RESOLUTION, _LOWEST_MUTUAL_RESOLUTION = 0.8, 0.35
+_LOWEST_RESOLUTION = 0.8
 # In nats a link, for having e times fewer or more modules than the square root of the number of elements.
-_FEW_MODULES_COST, _MANY_MODULES_COST = 0.2, 0.05
+_FEW_MODULES_COST, _MANY_MODULES_COST = 0.3, 0.05
 _LINKS_PER_STEP, _MOST_SEARCHES_PER_STEP = 20_000, 8
 
 
@@ -87,26 +87,32 @@ def _evened(weights: csr_array) -> csr_array:
 
 
 def _believed_strengths(weights: csr_array) -> Floats:
-    """Shrink the rows' sums towards their mean, by the share of the variance in their links that is chance."""
-    degrees, strengths = np.diff(weights.indptr), weights.sum(axis=1)
-    chance = degrees.mean() / degrees.var() if degrees.var() > degrees.mean() else 1.0
-    return (1 - chance) * strengths + chance * (strengths.mean() or 1.0)
+    """Shrink the rows' sums towards their mean, as far as their differences are chance."""
+    real, strengths = _unevenness(weights), weights.sum(axis=1)
+    return real * strengths + (1 - real) * (strengths.mean() or 1.0)
+
+
+def _unevenness(weights: csr_array) -> float:
+    """Return the share of the variance in the rows' numbers of links that chance does not explain: near 1 with hubs."""
+    degrees = np.diff(weights.indptr)
+    return 1 - degrees.mean() / degrees.var() if degrees.var() > degrees.mean() else 0.0
 
 
 def _resolution(graph: Graph, evened: Graph, mutual: bool, state: RandomState) -> float:
     """Return the resolution whose modules describe the links most briefly. Look up to three times past the best.
 
-    Real systems seldom single out a scale, so straying from the sqrt(n) modules that designers would draw has a cost.
+    Systems with hubs seldom single out a scale, so straying from the sqrt(n) modules that designers would draw has a cost.
     Mutual links err towards too few, since frames lump subsystems together, and one-way links towards too many.
     """
     searches = int(np.clip(_LINKS_PER_STEP // max(graph.link_count, 1), 1, _MOST_SEARCHES_PER_STEP))
+    hubs = _unevenness(graph.both_ways)
 
     def merit(labels: Ints) -> float:
         excess = np.log(_effective_count(labels) / np.sqrt(len(graph)))
         cost = max(-_FEW_MODULES_COST * excess if mutual else _MANY_MODULES_COST * excess, 0)
-        return evidence(graph, labels) - cost * graph.link_count
+        return evidence(graph, labels) - cost * graph.link_count * hubs
 
-    best, best_merit, resolution = 1.0, -np.inf, _LOWEST_MUTUAL_RESOLUTION if mutual else _LOWEST_RESOLUTION
+    best, best_merit, resolution = 1.0, -np.inf, _LOWEST_RESOLUTION
     while resolution < 3 * max(best, 1):
         objective = Objective.of(evened, resolution)
         if (found := sum(merit(search(objective, state)) for _ in range(searches))) > best_merit:
