@@ -69,7 +69,7 @@ def test_weights_decide_where_everything_is_linked_whatever_their_unit(scale):
 
 def test_one_heavy_link_does_not_break_up_plain_modules():
     matrix = np.kron(np.eye(2), np.ones((8, 8)))
-    matrix[7, 8] = matrix[8, 7] = 50
+    matrix[7, 8] = matrix[8, 7] = 1000
     assert cluster(matrix).groups == (tuple(range(8)), tuple(range(8, 16)))
 
 

@@ -32,7 +32,7 @@ class Objective(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, resolution: float) -> "Objective":
         ties, links = graph.ties, graph.links
-        gives, takes = (np.bincount(ends, links.data, len(graph)) for ends in (links.row, links.col))
+        gives, takes = (np.bincount(ends, links.data, len(graph)).astype(float) for ends in (links.row, links.col))
         gives, takes = gives * float(resolution), takes / (takes.sum() or 1.0)
         starts, neighbours = ties.indptr.astype(np.int64), ties.indices.astype(np.int64)
         return cls(starts, neighbours, ties.data, gives, takes, graph.sizes, graph.max_size)

@@ -18,6 +18,7 @@ from dsmga.records.clustering import Wishes
 _LOWEST_RESOLUTION = 0.8
 # In nats a link, for having e times fewer or more modules than the square root of the number of elements.
 _FEW_MODULES_COST, _MANY_MODULES_COST = 0.3, 0.05
+_COST_SHARE_WITHOUT_HUBS = 0.25  # Enough to break ties, and too little to split plain blocks.
 _LINKS_PER_STEP, _MOST_SEARCHES_PER_STEP = 20_000, 8
 
 
@@ -69,12 +70,12 @@ def find_modules(dsm: csr_array, count: int | None, wishes: Wishes, state: Rando
 
 
 def _damped(dsm: csr_array) -> csr_array:
-    """Let weights grow only as their logarithm above a typical element's strongest link, so that a few cannot rule."""
+    """Let weights level off at three times a typical element's strongest link, so that a few cannot rule."""
     damped = csr_array(dsm / (abs(dsm).max() or 1.0))
     damped.eliminate_zeros()
     if damped.nnz:
         strongest = abs(damped).maximum(abs(damped.T)).max(axis=1).data
-        damped.data = np.sign(damped.data) * np.logaddexp(0, np.log(np.abs(damped.data)) - np.log(np.median(strongest)))
+        damped.data = damped.data / (np.abs(damped.data) + 2 * np.median(strongest))
     return damped
 
 
@@ -101,11 +102,11 @@ def _unevenness(weights: csr_array) -> float:
 def _resolution(graph: Graph, evened: Graph, mutual: bool, state: RandomState) -> float:
     """Return the resolution whose modules describe the links most briefly. Look up to three times past the best.
 
-    Systems with hubs seldom single out a scale, so straying from the sqrt(n) modules that designers would draw has a cost.
+    Systems with hubs seldom single out a scale, so straying from the sqrt(n) modules that designers draw has a cost.
     Mutual links err towards too few, since frames lump subsystems together, and one-way links towards too many.
     """
     searches = int(np.clip(_LINKS_PER_STEP // max(graph.link_count, 1), 1, _MOST_SEARCHES_PER_STEP))
-    hubs = _unevenness(graph.both_ways)
+    hubs = max(_unevenness(graph.both_ways), _COST_SHARE_WITHOUT_HUBS)
 
     def merit(labels: Ints) -> float:
         excess = np.log(_effective_count(labels) / np.sqrt(len(graph)))
