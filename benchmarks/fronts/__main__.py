@@ -10,7 +10,7 @@ from benchmarks.fronts import problems
 from benchmarks.fronts.measuring import run, shares
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--long", action="store_true", help="Budgets of thousands, where TPE would take hours.")
+parser.add_argument("--long", action="store_true", help="Budgets of thousands, beside NSGA-II alone.")
 parser.add_argument("--seeds", type=int, nargs="+", default=range(10, 15))
 parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "dsmga-fronts"), help="For runs of xz.")
 arguments = parser.parse_args()
