@@ -106,3 +106,10 @@ def test_an_assignment_needs_four_changes_at_once():
     best = min(costs[range(5), order].sum() for order in itertools.permutations(range(5)))
     options = {"constraints": [f"{total(line)} == 1" for line in lines], "max_evaluations": 50, "rng": 0}
     assert dsmga.minimize(lambda x: costs.ravel() @ x, 25, **options).fun == best
+
+
+@pytest.mark.parametrize(("rule", "count"), [("1234560 <= a <= 1234570", 11), ("a in (5, 77777, 1234567)", 3)])
+def test_the_few_allowed_values_of_a_wide_range_are_all_found(rule, count):
+    options = {"constraints": [rule], "max_evaluations": 2 * count, "noisy": False, "rng": 0}
+    result = dsmga.minimize(lambda x: x["a"] + x["b"], {"a": Int(0, 10**7), "b": [0, 1]}, **options)
+    assert len({tuple(trial.values()) for trial in result.trials}) == 2 * count

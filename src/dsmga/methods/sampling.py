@@ -10,7 +10,6 @@ from dsmga.methods.repair import repaired
 
 _UNIFORM_TRIES, _VARIED_TRIES = 16, 44
 _LONGEST_WALK, _FAILED_MOVES = 64, 4
-_NEAREST_MUTATION = 1e-3
 
 
 def uniform_rows(sizes: Ints, rng: np.random.Generator, count: int) -> Genes:
@@ -99,10 +98,10 @@ def _feasible_draw(context: Context, rng: np.random.Generator, first: Genes) -> 
 
 
 def _mutant(context: Context, genes: Genes, rng: np.random.Generator, changes: int) -> Genes:
-    """Like `mutated`, but a range moves by a log-uniform distance."""
+    """Like `mutated`, but a range moves by a log-uniform distance, from its smallest step up."""
     child = mutated(genes, context.sizes, rng, changes)
     for variable, scale in context.scales.items():
         if child[variable] != genes[variable]:
-            distance = rng.choice([-1, 1]) * _NEAREST_MUTATION ** rng.random()
+            distance = rng.choice([-1, 1]) * (1 / len(scale) if scale.step else context.precision) ** rng.random()
             child[variable] = scale.shifted(genes.item(variable), distance, context.precision)
     return child

@@ -26,7 +26,8 @@ def sources(structure: StructureRecord) -> Markup | None:
 def evidence(structure: StructureRecord) -> Markup:
     """Give the sources, say what an empty cell means, and show the model if there is one."""
     if is_clustering(structure):
-        length = structure.description_length
+        is_minimised = structure.clustering is None or structure.clustering.method == "mdl"
+        length = structure.description_length if is_minimised else None
         note = None if length is None else f"The clustering's description length is {length:,.1f} bits."
     elif structure.complete:
         note = "An empty cell is a pair that is independent."

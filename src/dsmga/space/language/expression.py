@@ -174,7 +174,9 @@ def _gap_between(test: Callable[[Any, Any], Any], left: _Term, right: _Term) -> 
         try:
             if test(one := left(values), other := right(values)):
                 return 0.0
-            distance = float(abs(one - other)) if isinstance(one, _NUMBERS) and isinstance(other, _NUMBERS) else 1.0
+            goals = other if isinstance(other, tuple | list) else [other]
+            numbers = [goal for goal in goals if isinstance(goal, _NUMBERS)] if isinstance(one, _NUMBERS) else []
+            distance = float(min((abs(one - goal) for goal in numbers), default=1))
         except (KeyError, ArithmeticError):
             return 1.0
         return distance if 0 < distance < math.inf else 1.0
