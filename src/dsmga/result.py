@@ -45,7 +45,7 @@ class Result(ResultRecord):
     failures
         The cause of each failed evaluation, by its index in `history`.
     trials
-        A dict for each evaluation, in order and ready for `pandas.DataFrame`: the variables (None where inactive),
+        A dict for each evaluation, in order and ready for `pandas.DataFrame`: the active variables,
         `score`, any metrics, the `cause` of a failure and, with limits, those that it has `broken`.
     gain
         How much better `x` scores than the baseline `x0`: `size` and, under noise, its 99% interval `low` to `high`.

@@ -1,5 +1,6 @@
 """`dsmga ask`, `tell` and `export`, with sheets as people save them."""
 
+import contextlib
 import csv
 import datetime
 import io
@@ -311,3 +312,31 @@ def test_export_reads_a_run_that_is_going():
     dsmga.minimize(f, 6, score="size", max_evaluations=4, journal="run.journal")
     assert seen == [0, 1, 2, 3]
     assert list(table(run("export", "run.journal"))[0])[5:] == ["x5", "score", "size", "time.user", "cause"]
+
+
+def test_an_export_told_again_keeps_the_cause_of_a_failure():
+    first, *rest = scored(ask())
+    tell([first | {"score": "burnt", "notes": "Monday"}, *rest])
+    run("export", "lab.journal", "-o", "all.csv")
+    tell("all.csv")
+    assert exported()["1"]["cause"] == "burnt"
+
+
+def test_a_repeat_is_announced():
+    tell(scored(first := ask(8)))
+    done = CliRunner().invoke(main, ["ask", "lab.toml", "-n", "8"])
+    earlier = {tuple(row.values())[1:]: row["id"] for row in first}
+    (repeat,) = (row for row in table(done.stdout) if tuple(row.values())[1:] in earlier)
+    assert f"id {repeat['id']} repeats id {earlier[tuple(repeat.values())[1:]]}" in done.stderr
+
+
+def test_a_table_is_printed_also_where_only_text_is_taken():
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        main(["ask", "lab.toml", "-n", "3"], standalone_mode=False)
+    assert len(table(output.getvalue())) == 3
+
+
+def test_bytes_that_were_no_text_do_not_stop_an_export():
+    dsmga.minimize(lambda x: {"score": x[0], "log": "a\udcff"}, 1, journal="run.journal")
+    run("export", "run.journal", "-o", "all.xlsx")
+    assert openpyxl.load_workbook("all.xlsx").active["C2"].value == "a\\udcff"

@@ -1,5 +1,6 @@
 import itertools
 import math
+import pickle
 import time
 from dataclasses import dataclass
 
@@ -281,3 +282,16 @@ def test_a_time_limit_leaves_time_to_explain(monkeypatch, budget, noise):
     assert 900 <= clock.now <= 1007
     assert {effect.variable for effect in result.structure.explanation.effects} == {0, 1, 2}
     assert result.structure.groups == ((1, 2),)
+
+
+def test_without_limits_a_number_of_candidates_can_be_asked_for_after_convergence(tmp_path):
+    optimizer = Optimizer(12, rng=0, noisy=False, journal=tmp_path / "journal")
+    while not optimizer.done:
+        optimizer.tell(rows := optimizer.ask(64), rows.sum(axis=1))
+        assert len(rows) == 64
+    optimizer.tell(rows := optimizer.ask(5), rows.sum(axis=1))
+    assert (len(rows), len(optimizer.ask()), optimizer.done, optimizer.result.stop) == (5, 0, True, "converged")
+    assert len({tuple(trial.values()) for trial in optimizer.result.trials}) == optimizer.result.nfev
+    copy = pickle.loads(pickle.dumps(optimizer))
+    assert Optimizer(12, journal=tmp_path / "journal").result.nfev == copy.result.nfev
+    assert len(copy.ask(3)) == 3

@@ -198,6 +198,7 @@ def test_ranges_and_conditions_are_read(read, text, declared):
     [
         'constraints = ["a <= b"]\nswitches = ["a", "b"]',
         'constraints = "a <= b"\nswitches = ["a", "b"]',
+        'Limits = ["a <= b"]\nswitches = ["a", "b"]',
         'constraint = ["a <= b"]\nswitches = ["a", "b"]',
         '[switches]\na = true\nb = true\nconstraints = ["a <= b"]',
         '[flags]\nnames = ["a", "b"]\nconstraints = ["a <= b"]',

@@ -1,6 +1,5 @@
 """`dsmga ask`: the next experiments, as a table to fill in."""
 
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from dsmga.cli.options import OUTPUT_FILE
 from dsmga.cli.outputs import check_outputs
 from dsmga.journal.contents import Contents, unpacker
 from dsmga.journal.identity import restore_scoring
-from dsmga.messages import counted
+from dsmga.messages import counted, listing
 from dsmga.records.scoring import Scoring
 
 MOST_ASKED = 10_000
@@ -64,6 +63,8 @@ def ask(campaign: Campaign, count: int, output: Path | None, again: bool) -> Non
         f"{one} {name}" for name, one in (scoring.directions or {"the score": result.direction}).items()
     )
     lines = [f"Asked for {counted(len(experiments), 'experiment')}, to {goal}. The journal is {campaign.journal}."]
+    if repeats := _repeats(Contents(campaign.journal), scoring, experiments):
+        lines.append(f"On purpose, to see how much scores vary, {listing(repeats)}.")
     if len(experiments) < count:
         is_used_up = result.stop in ("running", "exhausted")
         lines.append("No other setting is left that was not asked for or told." if is_used_up else result.message)
@@ -78,9 +79,15 @@ def _open_experiments(contents: Contents, scoring: Scoring) -> dict[int, Any]:
     return {number: space.decode(unpack(one)) for number, one in contents.asked(space).items() if number not in told}
 
 
+def _repeats(contents: Contents, scoring: Scoring, experiments: Mapping[int, Any]) -> list[str]:
+    asked, told = contents.asked(scoring.space), {entry.packed: entry.id for entry in contents.entries[::-1]}
+    pairs = ((number, told[asked[number]]) for number in experiments if asked[number] in told)
+    return [f"id {number} repeats {'a told row' if first is None else f'id {first}'}" for number, first in pairs]
+
+
 def _write(experiments: Mapping[int, Any], scoring: Scoring, output: Path | None) -> None:
     from dsmga.sheets.trials.filled import ID, score_headings, variable_headings
-    from dsmga.sheets.trials.writing import csv_lines, write_table
+    from dsmga.sheets.trials.writing import print_table, write_table
 
     names, scores = scoring.space.names, score_headings(scoring).values()
     headings = [ID, *variable_headings(scoring.space), *scores]
@@ -91,5 +98,4 @@ def _write(experiments: Mapping[int, Any], scoring: Scoring, output: Path | None
     if output is not None:
         write_table(output, headings, rows)
     else:
-        sys.stdout.buffer.writelines(csv_lines(headings, rows))
-        sys.stdout.flush()
+        print_table(headings, rows)

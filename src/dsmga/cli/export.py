@@ -1,13 +1,13 @@
 """`dsmga export`: the trials of a journal as a table."""
 
-import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from dsmga.cli.options import INPUT_FILE, OUTPUT_FILE
 from dsmga.cli.outputs import check_outputs
-from dsmga.journal.contents import Contents
+from dsmga.journal.contents import Contents, Entry
 from dsmga.messages import counted
 
 
@@ -22,23 +22,25 @@ def export(journal: Path, output: Path | None) -> None:
     """
     from dsmga.optimizer.resuming.stored import stored_trials
     from dsmga.sheets.trials.filled import ID
-    from dsmga.sheets.trials.writing import check_format, check_size, csv_lines, write_table
+    from dsmga.sheets.trials.writing import check_format, check_size, print_table, write_table
 
     check_outputs({"--output": output}, [journal])
     if output is not None:
         check_format(output)
     trials = stored_trials(contents := Contents(journal))
-    names, headings = trials.scoring.space.names, trials.columns
+    names, columns = trials.scoring.space.names, trials.columns
     has_ids, role = any(entry.id is not None for entry in contents.entries), "variable" if ID in names else "metric"
-    headings = [*[ID] * has_ids, *(f"{ID} ({role})" if one == ID else one for one in headings)]
+    headings = [*[ID] * has_ids, *(f"{ID} ({role})" if one == ID else one for one in columns)]
     check_size(output, len(trials), len(headings))
-    keys = dict(zip(names, trials.columns, strict=False))
-    rows = (
-        [*[entry.id] * has_ids, *(trial | {keys[name]: one for name, one in (entry.off_grid or {}).items()}).values()]
-        for entry, trial in zip(contents.entries, trials, strict=True)
-    )
+    keys = dict(zip(names, columns, strict=False))
+
+    def row(entry: Entry, trial: dict[str, Any]) -> list[Any]:
+        as_told = trial | {keys[name]: value for name, value in (entry.off_grid or {}).items()}
+        return [*[entry.id] * has_ids, *map(as_told.get, columns)]
+
+    rows = map(row, contents.entries, trials)
     if output is None:
-        sys.stdout.buffer.writelines(csv_lines(headings, rows))
+        print_table(headings, rows)
     else:
         write_table(output, headings, rows)
         click.echo(f"Wrote {counted(len(trials), 'trial')} to {output}")

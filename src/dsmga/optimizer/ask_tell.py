@@ -16,7 +16,7 @@ from dsmga.journal.contents import Entry
 from dsmga.messages import counted
 from dsmga.methods.base import Method
 from dsmga.optimizer.answers import misfit, outcomes_of
-from dsmga.optimizer.caller import LOOK_AHEAD, WHOLE_BATCH, Caller
+from dsmga.optimizer.caller import LOOK_AHEAD, WHOLE_BATCH, Caller, insisting
 from dsmga.optimizer.checks import LargeScore, check_journal, checked_count
 from dsmga.optimizer.journaled import CallJournal
 from dsmga.optimizer.resuming.replay import clock_stopped, replay_calls, teach
@@ -104,9 +104,12 @@ class Optimizer:
 
         By default that is `batch_size` or, without one, as many as the method has ready. You may ask again while
         scores are outstanding. There are fewer only once the run is done, or while the outstanding ones fill the
-        budget or the space.
+        budget or the space. Without any limit, `done` says that the search has converged, and an `n` still gets
+        untried candidates.
         """
         count = self._count if n is None else checked_count("n", n)
+        if n is not None and self._run.limits.none_given and not self._run.settings["discovery"]:
+            count = insisting(count)
         with self._lock:
             if self._journal is None:
                 return self._run.space.decode_rows(self._ask(count))

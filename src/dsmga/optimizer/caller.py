@@ -12,10 +12,16 @@ from dsmga.optimizer.run import NOT_FEASIBLE, Run
 from dsmga.optimizer.scheduler import Request
 
 LOOK_AHEAD, WHOLE_BATCH = 0, -1
-"""In the log of asks, the counts that stand for `done` and for an `ask` with no number."""
+"""In the log of asks, the counts that stand for `done` and for an `ask` with no number. Below those,
+`insisting` makes one for an `ask` that goes on after the search has converged."""
 
 _PATIENCE = 5
 """A score is overdue once this many times as many others were told as were ever in flight beside it."""
+
+
+def insisting(count: int) -> int:
+    """Turn a count into its entry in the log, or back."""
+    return WHOLE_BATCH - count
 
 
 class Caller:
@@ -68,8 +74,10 @@ class Caller:
             self.asks += [Ask(position, count, 0, self.next_id)] * is_news
             return []
         overdue = self._give_up_overdue()
-        least = 1 if count == WHOLE_BATCH else count
+        least = 1 if count == WHOLE_BATCH else max(count, insisting(count))
         requests = run.take(least, least, max(least, BATCH_CELLS // len(run.space) * (count == WHOLE_BATCH)))
+        if count < WHOLE_BATCH:
+            requests += run.take_beyond_convergence(least - len(requests))
         due = position + _PATIENCE * (run.workload.in_flight + run.workload.width)
         if requests or overdue or run.ending is None:
             checksum = zlib.crc32(b"".join(request.key for request in requests))

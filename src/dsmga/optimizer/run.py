@@ -175,6 +175,16 @@ class Run:
             raise
         return requests
 
+    def take_beyond_convergence(self, count: int) -> list[Request]:
+        """Return untried candidates, mostly near the best, if only the search's own rule has ended the run."""
+        requests: list[Request] = []
+        while len(requests) < count and self.ending and self.ending[0] in ("converged", "stuck"):
+            if (request := self._filler()) is None:
+                break
+            self.expect(request)
+            requests.append(request)
+        return requests
+
     def look_ahead(self) -> None:
         """Run the search until it wants an evaluation, to find out whether it has ended."""
         if self.limits.seconds is not None:

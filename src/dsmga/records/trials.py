@@ -41,9 +41,9 @@ class _Packed:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trials(Sequence[Trial]):
-    """One dict for each evaluation, in order. All have the same keys, so `pandas.DataFrame(trials)` is a tidy table.
+    """One dict for each evaluation, in order, ready for `pandas.DataFrame`.
 
-    The keys are the variables (None where inactive), `score` (NaN for a failure), the metrics, `cause` (of a failure,
+    The keys are the active variables, `score` (NaN for a failure), the metrics, `cause` (of a failure,
     or None) and, in a run with limits, `broken` (the limits that these metrics break, or None). A name that is taken
     gets " (variable)" or " (metric)" added.
     """
@@ -96,7 +96,7 @@ class Trials(Sequence[Trial]):
 
     @property
     def columns(self) -> list[str]:
-        """The keys of every trial, in order."""
+        """The keys that a trial can have, in order."""
         variables, metrics = self._keys
         return [*variables, SCORE, *metrics.values(), CAUSE, *[BROKEN] * bool(self.scoring.limits)]
 
@@ -131,8 +131,12 @@ class Trials(Sequence[Trial]):
     def _trial(self, index: int, genes: Genes, score: float, metrics: Metrics) -> Trial:
         space, (variables, keys), failure = self.scoring.space, self._keys, self.failures.get(index)
         candidate = space.decode(genes)
-        values = map(candidate.get, space.names) if isinstance(candidate, dict) else candidate.tolist()
-        trial = dict(zip(variables, values, strict=True))
+        if isinstance(candidate, dict):
+            trial = {
+                key: candidate[name] for key, name in zip(variables, space.names, strict=True) if name in candidate
+            }
+        else:
+            trial = dict(zip(variables, candidate.tolist(), strict=True))
         trial[SCORE] = score if failure is None else math.nan  # The one NaN object makes failed trials compare equal.
         trial |= {key: metrics.get(name) for name, key in keys.items()}
         trial[CAUSE] = failure

@@ -22,7 +22,8 @@ _KEYS = ("names", "choices", "on", "off", "argument", "env", "baseline", "when",
 _SYNONYMS = {"values": "choices", "options": "choices", "default": "baseline", "name": "names", "arg": "argument"}
 _SYNONYMS |= {"min": "low", "max": "high", "from": "low", "to": "high", "if": "when", "condition": "when"}
 _SECTIONS = ("switches", "choices", "environment")
-_CONDITION = re.compile(r"[<>]|[=!]=|\s(?:in|and|or)\s|^\s*not\b")
+_CONSTRAINT_KEYS = ("constraints", "constraint", "limits", "limit")
+_CONDITION = re.compile(r"\S\s*(?:[<>]|[=!]=)|\s(?:in|and|or)\s|^\s*not\b")
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ def _taken_constraints(document: dict[str, Any], baseline: Any) -> list[str]:
     entries = [document, baseline, *document.values()]
     tables = (one for entry in entries for one in (entry if isinstance(entry, list) else [entry]))
     for table in (one for one in tables if isinstance(one, dict)):
-        for key in "constraints", "constraint":
+        for key in [key for key in table if key.lower() in _CONSTRAINT_KEYS]:
             texts = [table[key]] if isinstance(table.get(key), str) else table.get(key)
             if texts and is_list_of(texts, str) and any(map(_CONDITION.search, texts)):
                 found += texts

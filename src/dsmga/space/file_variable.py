@@ -119,7 +119,9 @@ def _range(name: str, table: dict[str, Any]) -> Variable:
     ends = table.get("range", [table.get("low"), table.get("high")])
     numbers = [*ends, *([table["step"]] if "step" in table else [])] if isinstance(ends, list) else []
     if not is_list_of(numbers, Number) or len(ends) != 2 or ("range" in table and table.keys() & {"low", "high"}):
-        raise ValueError(f"The range of {name!r} needs numbers without quotes, as in: low = 1, high = 64, step = 1.")
+        raise ValueError(
+            f"The range of {name!r} needs numbers without quotes for both ends, as in: low = 1, high = 64, step = 1."
+        )
     low, high, *step = (number.value for number in numbers)
     kind = table.get("type", "int" if all(isinstance(number.value, int) for number in numbers) else "real")
     if str(kind).lower() not in _KINDS:

@@ -186,3 +186,16 @@ def test_a_separator_that_may_be_either_is_decided_by_its_column_or_refused():
         scores_in(["1,234", "2,345"])
     with pytest.raises(ValueError, match="no % sign"):
         scores_in(["45%", "47"])
+
+
+def test_a_variable_that_pandas_puts_last_for_being_inactive_at_first_is_still_one():
+    space = {"on": [False, True], "size": dsmga.Int(1, 4, when="on"), "pick": [None, 1]}
+    result = dsmga.maximize(lambda x: {"score": x.get("size", 0), "ms": 1}, space, x0={"on": False, "pick": None})
+    assert list(result.trials[0]) == ["on", "pick", "score", "ms", "cause"]
+    past = read_past_results(pd.DataFrame(result.trials), "score", None, sheet=None, encoding=None)
+    assert (past.space.names, past.space.variables["size"].when is not None) == (("on", "pick", "size"), True)
+
+
+def test_a_sweep_that_looks_like_row_numbers_is_not_left_out_in_silence():
+    with pytest.warns(UserWarning, match="row numbers, and left out: 't'"):
+        dsmga.analyze([{"t": t, "a": t % 2, "ms": t} for t in range(12)], "ms")

@@ -11,11 +11,12 @@ from dsmga.arrays import Flags, Floats, Genes
 from dsmga.messages import counted, listing, unknown
 from dsmga.packing import MAX_CHOICES
 from dsmga.records.result import Direction
-from dsmga.records.trials import CAUSE, SCORE, Trials
+from dsmga.records.trials import BROKEN, CAUSE, SCORE, Trials
+from dsmga.sheets.cells import folded
 from dsmga.sheets.trials.columns import Column, by_name, is_path, read_columns
-from dsmga.sheets.trials.filled import ID, UNNAMED
+from dsmga.sheets.trials.filled import ID, NOTE_HEADING, UNNAMED
 from dsmga.sheets.trials.inference import Observed, check_stray_text, condition_of, observed
-from dsmga.sheets.trials.roles import describes_rows, measurements
+from dsmga.sheets.trials.roles import COUNTING, describes_rows, measurements
 from dsmga.sheets.trials.scores import read_scores
 from dsmga.space import Space
 from dsmga.structure import Structure
@@ -86,6 +87,12 @@ def analyze(
             "To decide for yourself, name the columns that were set as `variables`.",
             stacklevel=2,
         )
+    if counting := [name for name, role in past.left_out.items() if role == COUNTING]:
+        warnings.warn(
+            f"Taken for row numbers, and left out: {listing(map(repr, counting))}. "
+            "If that was set, name it with the others as `variables`.",
+            stacklevel=2,
+        )
     for loss in past.losses:
         warnings.warn(loss, stacklevel=2)
     return analyzed(past.space, past.rows, past.scores, direction or own_direction(table, score) or "maximize")
@@ -126,11 +133,13 @@ def _of_columns(columns: list[Column], score: str, names: list[str] | None) -> P
     if not np.isfinite(scores).any():
         raise ValueError(f"No row has a number in the column {target.name!r}.")
     headings, place = [one.name for one in columns], next(at for at, one in enumerate(columns) if one is target)
-    is_ours = SCORE in headings and CAUSE in headings[headings.index(SCORE) :]
+    is_ours = SCORE in headings[1:] and CAUSE in headings[headings.index(SCORE) :]
     others = [one for one in columns if one is not target]
     left_out: dict[str, str] = {}
     if names is None and is_ours:
         names = [name for name in headings[: headings.index(SCORE)] if name not in (ID, target.name)]
+        # pandas puts a variable last if it was inactive in the first trial.
+        names += [one.name for one in columns[headings.index(CAUSE) + 1 :] if _starts_inactive(one)]
         names = [name for name in names if not UNNAMED.fullmatch(name)]
     if len(others if names is None else names) > MOST_VARIABLES:
         raise ValueError(f"It has over {MOST_VARIABLES:,} columns, which is the limit. Name the variables among them.")
@@ -150,13 +159,17 @@ def _of_columns(columns: list[Column], score: str, names: list[str] | None) -> P
     return PastResults(*_space_of(found), scores[kept], left_out, losses)
 
 
+def _starts_inactive(column: Column) -> bool:
+    return not column.codes[0] and column.name != BROKEN and not NOTE_HEADING.fullmatch(folded(column.name))
+
+
 def _variables_among(
     before: Sequence[Column], after: Sequence[Column], scores: Floats, left_out: dict[str, str]
 ) -> list[Observed]:
     sides: tuple[list[Observed], list[Observed]] = [], []
     for at, column in enumerate([*before, *after]):
         role = describes_rows(found := observed(column), np.isfinite(scores), is_first=at == 0)
-        if role is None or (role == "row numbers" and len(before) + len(after) == 1):
+        if role is None or (role == COUNTING and len(before) + len(after) == 1):
             sides[at >= len(before)].append(found)
         else:
             left_out[column.name] = role

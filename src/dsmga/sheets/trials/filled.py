@@ -64,6 +64,7 @@ class FilledSheet:
         own = set(map(id, found.values()))
         self._extras = [one for one in columns if id(one) not in own and not UNNAMED.fullmatch(one.name)]
         self._notes = [column for column in columns if NOTE_HEADING.fullmatch(folded(column.name))]
+        self._notes.sort(key=lambda column: column.name != CAUSE)  # An export says itself why a row failed.
         self._notes += [column for column in columns[1:] if UNNAMED.fullmatch(column.name)]
 
     def place(self, row: Row, *, of_id: bool = False) -> str:

@@ -14,6 +14,9 @@ from dsmga.sheets.trials.filled import NOTE_HEADING, UNNAMED
 from dsmga.sheets.trials.inference import Observed
 from dsmga.space import MOST_LISTED
 
+COUNTING = "a count of the rows"
+"""A column that a sweep would have too."""
+
 _ID_HEADING = re.compile(
     r"(?:.*[ _.-])?id|index|idx|#|n[or]\.?|number|(?:run|trial|row|exp|experiment|sample).?(?:n\w*\.?)?"
 )
@@ -56,7 +59,7 @@ def describes_rows(found: Observed, scored: Flags, *, is_first: bool) -> str | N
         steps = np.diff(found.codes)
         is_sorted, numbers = bool((steps > 0).all() or (steps < 0).all()), np.sort(found.floats())
         if (np.diff(numbers) == 1).all() and (is_sorted or (is_first and numbers[0] in (0, 1))):
-            return "row numbers"
+            return COUNTING
         if is_sorted and _UNIX_TIME[0] < numbers[0] < numbers[-1] < _UNIX_TIME[1]:
             return "dates or times"
     return None

@@ -6,6 +6,7 @@ import io
 import math
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -57,6 +58,15 @@ def write_table(path: Path, headings: Sequence[str], rows: Iterable[Sequence[Any
             shutil.copyfileobj(lines, file)
 
 
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print CSV. A notebook's output takes only text."""
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.writelines(csv_lines(headings, rows))
+    else:
+        sys.stdout.writelines(line.decode() for line in csv_lines(headings, rows))
+    sys.stdout.flush()
+
+
 def csv_lines(headings: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str = ",") -> Iterator[bytes]:
     """Yield UTF-8, which is what the readers expect, whatever the terminal's encoding is."""
     for cells in chain([headings], rows):
@@ -76,6 +86,11 @@ def _text(cell: Any) -> str:
     return text if text[:1] == "-" and text[1:2].isdigit() and readings(text) else guarded(text)
 
 
+def _encodable(text: str) -> str:
+    """A program's output may hold bytes that were no text."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _workbook(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
     output = io.BytesIO()
     with require("xlsxwriter", "sheets").Workbook(output, {"constant_memory": True}) as book:
@@ -91,7 +106,7 @@ def _workbook(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
         sheet.freeze_panes(1, 0)
         widths = [len(heading) for heading in headings]
         for column, heading in enumerate(headings):
-            write_text(0, column, heading, bold)
+            write_text(0, column, _encodable(heading), bold)
         for row, cells in enumerate(rows, 1):
             for column, cell in enumerate(cells):
                 cell = cell.item() if isinstance(cell, np.generic) else cell
@@ -100,7 +115,7 @@ def _workbook(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
                 elif type(cell) in (int, float) and abs(cell) < (_EXCEL_WHOLE if type(cell) is int else math.inf):
                     sheet.write_number(row, column, cell)
                 elif _text(cell):
-                    write_text(row, column, text := str(cell)[:_EXCEL_CHARACTERS], as_text)
+                    write_text(row, column, text := _encodable(str(cell))[:_EXCEL_CHARACTERS], as_text)
                     widths[column] = max(widths[column], len(text))
         for column, width in enumerate(widths):
             sheet.set_column(column, column, min(max(width + 2, 10), 40))
