@@ -56,6 +56,7 @@ nav:
   - How it works:
       - auto.md
       - fit.md
+      - estimate.md
       - costly.md
       - claims.md
       - pyramid.md

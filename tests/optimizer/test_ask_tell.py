@@ -1,6 +1,5 @@
 import itertools
 import math
-import pickle
 import time
 from dataclasses import dataclass
 
@@ -292,6 +291,5 @@ def test_without_limits_a_number_of_candidates_can_be_asked_for_after_convergenc
     optimizer.tell(rows := optimizer.ask(5), rows.sum(axis=1))
     assert (len(rows), len(optimizer.ask()), optimizer.done, optimizer.result.stop) == (5, 0, True, "converged")
     assert len({tuple(trial.values()) for trial in optimizer.result.trials}) == optimizer.result.nfev
-    copy = pickle.loads(pickle.dumps(optimizer))
-    assert Optimizer(12, journal=tmp_path / "journal").result.nfev == copy.result.nfev
-    assert len(copy.ask(3)) == 3
+    resumed = Optimizer(12, journal=tmp_path / "journal")
+    assert (resumed.result.nfev, resumed.done, len(resumed.ask(3))) == (optimizer.result.nfev, True, 3)

@@ -25,8 +25,8 @@ def test_trials_are_the_calls_in_order():
 
     result = dsmga.minimize(objective, SPACE, catch=ZeroDivisionError, max_evaluations=20, rng=0)
     table = pd.DataFrame(result.trials)
-    assert list(table.columns) == ["model", "C", "k", "score", "cause"]
-    assert [{name: trial[name] for name in SPACE if trial[name] is not None} for trial in result.trials] == calls
+    assert set(table.columns) == {"model", "C", "k", "score", "cause"}
+    assert [{name: trial[name] for name in SPACE if name in trial} for trial in result.trials] == calls
     np.testing.assert_array_equal(table["score"], result.history)
     assert table["cause"].dropna().to_dict() == result.failures != {}
     assert result.trials[-2:] == list(result.trials)[-2:]

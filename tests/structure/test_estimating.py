@@ -286,3 +286,8 @@ def test_a_file_whose_rows_leave_the_space_is_refused(structure):
     document["estimate"]["predictor"]["process"]["rows"][0][0] = 200
     with pytest.raises(ValueError, match=r"estimate\.predictor\.process has the choice 200"):
         storage.from_document(document, "file")
+
+
+def test_flips_around_one_candidate_do_not_pass_for_a_sample_of_the_space():
+    structure = dsmga.explain(lambda x: x[0] + x[1] + 20 * x[2] * x[3] * x[4], 8, [0] * 8)
+    assert structure.estimate.crowded

@@ -44,7 +44,7 @@ def run(objective: Objective, space: Space, direction: Direction, options: Mappi
             return _with_journal(Path(options["journal"]).expanduser(), scorer, space, direction, options)
         asynchronous = given.pop("asynchronous", False)
         started = Run(space, direction, **{"batch_size": scorer.workers, **given})
-        with _carrying(started.result):
+        with _carrying(partial(started.result, started.structure)):
             window = Window(started, asynchronous=asynchronous, whole_batches=scorer.task.vectorized)
             return _drive(window, scorer, options, [])
 
@@ -66,7 +66,7 @@ def _with_journal(path: Path, scorer: Scorer, space: Space, direction: Direction
         if is_idle:
             return with_findings(window.run.result(), Contents(path), space, feasible)
         recorder = Recorder(journal, leg, window.run)
-        with _carrying(window.run.result, recorder.snapshot):
+        with _carrying(partial(window.run.result, window.run.structure), recorder.snapshot):
             if narrowed:  # Readers cannot tell which stored candidates no longer count.
                 recorder.snapshot(window.run.result())
             listeners: list[Listener] = [*([_unit_keeper(command, journal)] if command else []), recorder.add]

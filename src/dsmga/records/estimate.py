@@ -165,7 +165,7 @@ class Estimate:
     @property
     def predicts(self) -> bool:
         """Whether the model can be expected to explain at least a third of the variance of fresh scores."""
-        return self.reach >= 1 / 3
+        return self.reach >= 1 / 3 and (self.has_skill or not self.crowded)
 
     @property
     def has_skill(self) -> bool:

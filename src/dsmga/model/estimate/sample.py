@@ -72,7 +72,11 @@ class Sample:
         spread = np.fromiter(nearest, int) >= max(1.0, usual.mean() - _USUAL_DISTANCE * usual.std())
         # Rows made of solved blocks are far apart too, but their distances vary much more.
         some = rows[rng.permutation(np.flatnonzero(spread))[:_PLENTY]]
-        return spread & (len(some) < 2 or _distances(some).std() < _UNEVEN * usual.std() + 0.5)
+        if len(some) < 2:
+            return spread
+        # Among a few variables, all flips around one candidate would pass one by one.
+        least = usual.mean() - max((1 - _MOSTLY) * usual.mean(), _DEVIATIONS * usual.std() / len(some) ** 0.5)
+        return spread & (_distances(some).std() < _UNEVEN * usual.std() + 0.5) & (_distances(some).mean() >= least)
 
     def allows(self, genes: Genes) -> bool:
         return self._scored.allows is None or self._scored.allows(genes)

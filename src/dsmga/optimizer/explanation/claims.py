@@ -77,9 +77,13 @@ def with_interactions(known: Structure, shown: Mapping[Pair, float]) -> Structur
         or known.levels
         or (found and not found.noise and known.evidence and known.evidence[0].kind == "fitted model")
     )
+    groups = known.groups if has_groups else connected(measured)
+    if has_groups and not known.levels and known.evidence and known.evidence[0].kind == "partial model":
+        grouped = set(chain(*groups))  # The model may not have come as far as the other variables.
+        groups = tuple(sorted([*groups, *connected(pair for pair in measured if grouped.isdisjoint(pair))]))
     return replace(
         known,
-        groups=known.groups if has_groups else connected(measured),
+        groups=groups,
         links=tuple(sorted([*known.links, *(Link(*pair, size) for pair, size in added.items())])),
         estimated=estimated,
         evidence=tuple(evidence),
