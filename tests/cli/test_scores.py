@@ -102,3 +102,15 @@ def test_each_group_keeps_its_own_unit_or_its_word():
     reader = MetricReader([re.compile(r"(?P<size>\S+) in (?P<time>\S+) (?P<state>\w+)")], ["size"], ["state"])
     reader.metrics(Printed("2kB in 900ms ok"), Printed(""))
     assert reader.metrics(Printed("1MB in 1.2s bad"), Printed("")) == {"size": 1000, "time": 1200, "state": "bad"}
+
+
+@pytest.mark.parametrize(("name", "level"), [("score", 5), ("size", 1)])
+def test_without_a_named_score_json_is_kept_and_its_score_or_last_number_counts(name, level):
+    answer = json.loads(tune(JSON.replace("size", name), "--json").stdout)
+    assert answer["x"] == {"level": level}
+    assert {trial["ms"] for trial in read_result("space.journal").trials} == {1, 4, 9, 16, 25}
+
+
+def test_json_is_kept_beside_the_run_time():
+    tune(JSON.replace("size", "score"), "--time", "--max-evaluations", "5")
+    assert all(trial["score"] < 50 <= trial["printed score"] for trial in read_result("space.journal").trials)

@@ -15,7 +15,7 @@ OUTPUT, TIME = "output", "time"
 
 _OBJECT = re.compile(r'\{\s*"')
 _NUMBER_AS_TEXT = re.compile(r"\s*[-+]?\.?\d[\d.]*(?:[eE][-+]?\d+)?\s?[^\d\s]{0,12}\s*")
-_MOST_METRICS, _MOST_BROKEN_OBJECTS, _LONGEST_TEXT = 1_000, 1_000, 1_000
+MOST_METRICS, _MOST_BROKEN_OBJECTS, _LONGEST_TEXT = 1_000, 1_000, 1_000
 
 
 class MetricReader:
@@ -37,11 +37,11 @@ class MetricReader:
 
     def metrics(self, output: Printed, errors: Printed) -> dict[str, Any]:
         found = json_metrics(output.text) if self._reads_json else {}
-        if 0 < len(found) <= _MOST_METRICS:
+        if 0 < len(found) <= MOST_METRICS:
             return {name: self._of_json(name, value) for name, value in found.items()}
         if self._reads_json and OUTPUT not in self.needed and self.needed != {TIME}:
             if found:
-                raise EvaluationFailed(f"It printed {counted(len(found), 'metric')}. Print at most {_MOST_METRICS:,}.")
+                raise EvaluationFailed(f"It printed {counted(len(found), 'metric')}. Print at most {MOST_METRICS:,}.")
             if broken := _OBJECT.search(output.text):
                 shown = output.text[broken.start() :][-60:].strip()
                 raise EvaluationFailed(f"What it printed is not valid JSON. It ends with {shown!r}.")

@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 from dsmga.evaluation.command.line import CommandLine
-from dsmga.evaluation.command.metrics import MetricReader, json_metrics, with_time
+from dsmga.evaluation.command.metrics import MOST_METRICS, MetricReader, json_metrics, with_time
 from dsmga.evaluation.command.programs import Programs
 from dsmga.evaluation.command.scores import Printed, ScoreReader
 from dsmga.evaluation.workers.task import EvaluationFailed
 from dsmga.journal.identity import passing_digest
+from dsmga.records.trials import SCORE
 
 READ_BYTES = 1 << 22
 """How much of the end of a command's output is searched for the score."""
@@ -26,7 +27,7 @@ _CURSOR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x08+")
 class Command:
     """Runs a command line for each setting, in a process group of its own, and returns its score.
 
-    The score is the run time if `timed`, else the last match of `pattern`, else the last number printed.
+    The score is the run time if `timed`, else the last match of `pattern`, else the "score" in JSON or the last number.
     With a reader of `metrics`, it returns those instead, and the run time among them. Threads may call it at once.
     """
 
@@ -85,7 +86,7 @@ class Command:
                 if self.metrics is not None:
                     found = self.metrics.metrics(_tail(output), _tail(errors))
                     return with_time(found, seconds) if self._timed else found
-                return seconds if self._timed else self._score(_tail(output), _tail(errors))
+                return self._answer(_tail(output), _tail(errors), seconds)
             except (FileNotFoundError, PermissionError) as error:  # The program itself may be one of the choices.
                 raise EvaluationFailed(f"{error.filename}: {error.strerror}.") from None
             except EvaluationFailed as failure:
@@ -94,11 +95,21 @@ class Command:
                 self._on_failure(cause := "\n    ".join([str(failure), *shown]))
                 raise EvaluationFailed(cause) from None
 
-    def _score(self, output: Printed, errors: Printed) -> float:
-        score, pattern = self.reader.score(output, errors), self.reader.pattern
-        if self.unread is None:
-            self.unread = list(json_metrics(output.text) if pattern is None else pattern.groupindex)
-        return score
+    def _answer(self, output: Printed, errors: Printed, seconds: float) -> float | dict[str, Any]:
+        """Any JSON is kept beside the score. As in a dict that a function returns, its "score" is the score."""
+        pattern = self.reader.pattern
+        printed = json_metrics(output.text) if pattern is None else {}
+        kept = printed if len(printed) <= MOST_METRICS else {}
+        if self._timed:
+            score = seconds
+            kept = {f"printed {SCORE}" if name == SCORE else name: value for name, value in kept.items()}
+        elif type(kept.get(SCORE)) in (int, float):
+            return kept
+        else:
+            score = self.reader.score(output, errors)
+            if self.unread is None:
+                self.unread = list(printed if pattern is None else pattern.groupindex)
+        return kept | {SCORE: score} if kept else score
 
     def close(self) -> None:
         """End every command that is running, and start no more."""
