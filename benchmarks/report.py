@@ -11,13 +11,21 @@ from pathlib import Path
 
 import numpy as np
 
+import dsmga
 from tests.report import examples
 from tests.report.browser import chromium
 
 N = 1000
 PAGES = 3
+
+
+def real_run():
+    return dsmga.maximize(dsmga.problems.trap(N, seed=1), N, max_evaluations=60_000, rng=0)
+
+
 CASES = {
     "Traps of 5, with a run of 100,000 evaluations": lambda: examples.run(examples.traps(N, 5), 100_000),
+    "A real run on traps of 5, with its explanation and estimate": real_run,
     "A compression tree of 10 levels (1,024 variables)": lambda: examples.compressed(10),
     "3-SAT: 4,000 overlapping groups": lambda: examples.clauses(N),
     "A spreadsheet of 10 modules": lambda: examples.sheet(N, N // 10),

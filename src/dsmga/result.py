@@ -1,12 +1,13 @@
 """What a run returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
 from dsmga.records.front import Front, Trades
 from dsmga.records.result import Direction, ResultRecord, Stop
+from dsmga.records.subject import Subject
 from dsmga.structure import Structure
 from dsmga.structure.estimating import with_estimated_links
 from dsmga.wording.answer_text import comparison, metrics_line, scope, solution
@@ -67,6 +68,10 @@ class Result(ResultRecord):
         if not isinstance(self._structure, Structure):
             self._structure = self._structure()
         return self._structure
+
+    def about(self, subject: Subject) -> "Result":
+        """Return the same result, with a structure that names what was optimised."""
+        return replace(self, _structure=replace(self.findings, subject=subject))
 
     def trades(self, front: Front) -> Trades:
         """What the settings on the front buy, for the summary and the report. It is fitted on first use."""

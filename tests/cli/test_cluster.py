@@ -114,6 +114,6 @@ def test_the_comparison_and_the_workbook_use_the_users_own_words(tmp_path):
     assert [*book["Interfaces"].values][1:] == [("=A / B", 1, "a3", "=A", "b1", "B", "E")]
     assert [*book["Moves"].values][1:] == [("a3", "B", "=A", 1, 1)]
     assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
-    assert Structure.load(tmp_path / "a.json").clustering.subject == "a.csv"
+    assert Structure.load(tmp_path / "a.json").subject.name == "a.csv"
     assert json.loads(run(path, "--json", "--mark=high=1", "--current", output).stdout)["current"]["agreement"] == 1
     assert "would overwrite an input" in run(path, "--current", output, "-o", output).stderr

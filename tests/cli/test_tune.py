@@ -1,3 +1,4 @@
+import html
 import json
 import shutil
 import signal
@@ -191,3 +192,14 @@ def test_ranges_conditions_and_constraints_reach_the_command():
     answer = json.loads(tune("--max-evaluations", "60", "--maximize", "--seed", "0", "--json", command=command).stdout)
     assert (answer["x"], answer["failures"]) == ({"level": 3, "size": 400}, 0)
     assert read_result("space.journal").x == answer["changes"] == answer["x"]
+
+
+def test_every_page_of_a_run_names_what_was_tuned_and_has_the_best_command():
+    run = tune("--seed", "0", "--max-evaluations", "40", "--report", "run.html", "--save-structure", "saved.json")
+    Path("space.toml").unlink()
+    for file in "space.journal", "saved.json":
+        assert CliRunner().invoke(main, ["report", file]).exit_code == 0
+    for page in "run.html", "space.html", "saved.html":
+        text = html.unescape(Path(page).read_text(encoding="utf-8"))
+        assert "<title>./cost.sh: " in text and "<code>--level=3</code>" in text
+        assert f"<code>{run.stdout.splitlines()[-1]}</code>" in text

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+import dsmga
 from dsmga import Structure
 from dsmga.structure import Link
 from tests.report import examples
@@ -41,9 +43,12 @@ def test_a_run_leads_with_the_answer_and_why_and_then_gives_the_evidence(page):
     phrases = [
         "Best score 1625 after 300 evaluations",
         "the baseline scores 2010",
-        "Make 6 changes",
-        "What counts most: opt = Os, not O1 (-240)",
+        "The answer gains 385 (19.2%) with 6 changes",
+        "undoing opt = Os loses most: 240",
+        "More search may help: the last gain came at evaluation 300 of 300",
+        "their sum is 401, and the gain is 385",
         "inline matters only when lto is on",
+        "Make 6 changes",
         "8 of 300 evaluations failed",
         "22 flips around the best solution",
     ]
@@ -58,7 +63,50 @@ def test_an_explanation_of_another_solution_is_marked(page):
 
 def test_a_clustering_says_how_much_lies_within_its_modules(page):
     structure = examples.one_way()
-    assert "25% of the links lie within" in page(replace(structure, links=(*structure.links, Link(0, 2, 7.5)))).text
+    text = page(replace(structure, links=(*structure.links, Link(0, 1, 2.5), Link(0, 2, 7.5)))).text
+    assert "1 of 2 positive links (50%), with 25% of the weight. Kept apart: 0 of 1 negative link." in text
+
+
+def test_a_setting_that_harms_on_its_own_shows_that_beside_its_loss(page):
+    def size(x):
+        return 100 + 9 * x["a"] - 5 * x["b"] - 30 * x["a"] * x["b"]
+
+    start = {"a": False, "b": False}
+    result = dsmga.minimize(size, {name: [False, True] for name in start}, x0=start, max_evaluations=20, rng=0)
+    assert "SettingLoss if undoneGain aloneb = True355a = True21-9" in page(result).text
+
+
+def test_what_a_chart_leaves_out_is_counted(page):
+    history = np.r_[2010.0, np.linspace(1700, 1625, 2996), 1e9, 1e9, 2e9]
+    text = page(examples.run(examples.flips(), history=history, nfev=3000, failures={})).text
+    assert "2,000 of the 3,000 scores are drawn, evenly spread. Off the scale: 3 scores, as far as 2000000000." in text
+
+
+@pytest.mark.parametrize(
+    ("history", "stop", "words"),
+    [
+        ([1700, 1625, 1700, 1625], "budget", "gain little: the last gain came at evaluation 2 of 4, and the 2"),
+        ([1700, 1690, 1625, 1700], "budget", "may help: the last gain came at evaluation 3 of 4."),
+        ([1700, 1690, 1625, 1700], "exhausted", None),
+    ],
+)
+def test_the_outlook_rests_on_when_the_last_gain_came(page, history, stop, words):
+    text = page(examples.run(examples.flips(), history=np.array(history, float), nfev=4, stop=stop)).text
+    assert words in text if words else "More search" not in text
+
+
+def test_past_results_get_curves_and_heat_maps_that_follow_the_data(page):
+    rng = np.random.default_rng(0)
+    rows = [{"heat": rng.uniform(0, 10), "metal": str(rng.choice(["Ni", "Pd"]))} for _ in range(60)]
+    rows = [row | {"score": (row["heat"] - 5) * (2 if row["metal"] == "Pd" else 0)} for row in rows]
+    structure = dsmga.analyze(rows, direction="minimize")
+    text = page(structure).text
+    assert "Best settings predicted, for the lowest score" in text and "for the lowest score" in str(structure)
+    cells = re.findall(r"heat = ([\d.]+), metal = (Ni|Pd): ([+-]\d\.\d)", text)
+    expected = [(float(heat) - 5) * (1 if metal == "Pd" else -1) for heat, metal, _ in cells]
+    assert len(cells) > 9 and [float(cell[2]) for cell in cells] == pytest.approx(expected, abs=1)
+    curve = text.partition("ValueAdds")[2].partition("metal")[0]
+    assert curve.index("-") < curve.index("+")
 
 
 def test_a_run_with_no_score_says_so(page):

@@ -64,9 +64,9 @@ def test_the_tree_gives_each_generation_with_its_length(ax):
     assert texts(ax.get_yticklabels()) == ["generation 4, length 1", "generation 1, length 2", "4 variables"]
 
 
-def test_effects_keep_their_signs_and_names(ax):
+def test_effects_are_drawn_as_gains_whichever_direction_is_better(ax):
     examples.run(examples.flips()).plot("effects", ax)
-    assert [bar.get_width() for bar in ax.patches] == [-240, -95, -40, -30, 4, -40, 12]
+    assert [bar.get_width() for bar in ax.patches] == [240, 95, 40, 30, -4, 40, -12]
     assert texts(ax.get_yticklabels())[:2] == ["opt = Os, not O1", "lto = on"]
 
 

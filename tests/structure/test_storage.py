@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsmga.records.clustering import Clustering, CurrentModules, Move, Wishes
+from dsmga.records.subject import Subject
 from dsmga.structure import (
     Compression,
     Effect,
@@ -60,8 +61,8 @@ FULL = dataclasses.replace(
         ("Front", "Back"),
         Wishes(((0, 1),), ((1, 2),), 3),
         current=CurrentModules(("Old", "New"), ((0,), (1, 2)), 0.25, (Move(1, 0, 0.1, 1),)),
-        subject="pump.csv",
     ),
+    subject=Subject("./build", "Scores are in ms.", "./build -O3", ("-O3", "", "", "", "")),
     explanation=dataclasses.replace(FIRST.explanation, infeasible=(3,), error=0.5, gain=Gain(2.0, 1.0, 3.0, 12)),
 )
 

@@ -28,9 +28,13 @@ def test_the_text_uses_names_choices_and_units():
     assert describe(structure()).splitlines() == [
         "The solution scores 1612 (lower is better). It makes 4 changes to the baseline, which scores 1733.",
         "",
-        "  variable  setting  instead of  effect on the score",
-        "  lto       on       off         -100",
-        "  opt       -Os      -O1         -21",
+        "  variable  setting  instead of  loss if undone",
+        "  lto       on       off         100",
+        "  opt       -Os      -O1         21",
+        "",
+        "Each loss is from undoing that one setting while the others stay, so it holds only here. "
+        "On its own, a setting",
+        "may do less, or even harm. The losses add up to the gain of 121.",
         "",
         "No effect here when changed alone: web.",
         "Effect here not measured: dce.",
@@ -51,12 +55,21 @@ def test_the_text_uses_names_choices_and_units():
     ],
 )
 def test_each_kind_of_interaction_has_its_sentence(pair, words):
-    assert words in sentences(structure(interactions=(pair,)))[-2]
+    assert words in describe(structure(interactions=(pair,))).splitlines()[-2]
 
 
 def test_a_harmful_setting_is_marked():
-    assert "+7 (worse)" in describe(structure(effects=(Effect(0, 0, 7),)))
+    assert "-7 (better undone)" in describe(structure(effects=(Effect(0, 0, 7),)))
 
 
 def test_without_an_explanation_there_is_no_text():
     assert (describe(Structure(("a",))), sentences(Structure(("a",)))) == ("", [])
+
+
+def test_losses_that_do_not_add_up_are_set_beside_the_gain():
+    text = " ".join(describe(structure(baseline_score=1692)).split())
+    assert "The losses need not add up: their sum is 121, and the gain is 80." in text
+
+
+def test_a_tuned_structure_opens_with_its_gain_and_not_with_the_lack_of_groups():
+    assert str(structure()).startswith("The solution scores 1612")

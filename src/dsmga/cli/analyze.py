@@ -1,5 +1,6 @@
 """`dsmga analyze`: explain a table of past results."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from dsmga.cli.scores import parsed_scores
 from dsmga.journal.contents import Contents
 from dsmga.journal.database import is_database
 from dsmga.messages import counted, listing
+from dsmga.records.subject import Subject
 from dsmga.result import Direction
 
 
@@ -49,13 +51,11 @@ def analyze(
     direction = direction or own_direction(table, score) or "minimize"
     names = [name.strip() for given in variables for name in given.split(",")] or None
     past = read_past_results(table, score, names, sheet=options.sheet, encoding=options.encoding)
-    lines = [
-        f"Read {counted(len(past.scores), 'row')} of {counted(len(past.space), 'variable')} from {file}. "
-        f"{'Lower' if direction == 'minimize' else 'Higher'} values of {label(score)} count as better."
-    ]
+    aim = f"{'Lower' if direction == 'minimize' else 'Higher'} values of {label(score)} count as better."
+    lines = [f"Read {counted(len(past.scores), 'row')} of {counted(len(past.space), 'variable')} from {file}. {aim}"]
     if past.left_out:
         columns = listing((f"{label(name)} ({role})" for name, role in past.left_out.items()), 30)
         lines.append(f"No variables: {columns}. To decide for yourself, give --variables.")
     facts = {"rows": len(past.scores), "direction": direction, "left_out": past.left_out}
-    structure = analyzed(past.space, past.rows, past.scores, direction)
+    structure = replace(analyzed(past.space, past.rows, past.scores, direction), subject=Subject(file.name, aim))
     options.present(structure, "\n".join([*lines, *past.losses]), "", facts)

@@ -10,6 +10,7 @@ import click
 from dsmga.cli.options import COUNT, INPUT_FILE, OUTPUT_FILE
 from dsmga.cli.outputs import check_outputs, echo_json
 from dsmga.messages import require
+from dsmga.records.subject import Subject
 
 if TYPE_CHECKING:
     from dsmga.sheets.records import Dsm
@@ -138,7 +139,7 @@ def cluster(
         max_size=max_size,
         weighted=not no_weights,
     )
-    structure = replace(structure, clustering=structure.clustering and replace(structure.clustering, subject=file.name))
+    structure = replace(structure, subject=Subject(file.name))
     if not as_json:
         click.echo(f"\n{describe_modules(structure)}")
     _write(structure, dsm, output, plot, report, save_structure)

@@ -1,11 +1,13 @@
 """`dsmga report`: a page from a saved structure or a journal."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from dsmga.cli.options import INPUT_FILE, OUTPUT_FILE
 from dsmga.cli.outputs import check_outputs
+from dsmga.records.subject import Subject
 
 _SQLITE = b"SQLite format 3\0"
 
@@ -30,9 +32,11 @@ def report(file: Path, output: Path | None) -> None:
     if _starts_with(file, _SQLITE):
         from dsmga.evaluation.reading import read_result
 
-        read_result(file).report(page)
+        result = read_result(file)
+        result.about(result.findings.subject or Subject(file.name)).report(page)
     else:
-        Structure.load(file).report(page)
+        structure = Structure.load(file)
+        replace(structure, subject=structure.subject or Subject(file.name)).report(page)
     click.echo(f"Wrote {page}")
 
 

@@ -10,6 +10,7 @@ from dsmga.cli.options import COUNT, INPUT_FILE, RunOptions, run_options
 from dsmga.cli.outputs import stdout_to_stderr
 from dsmga.cli.scores import parsed_scores, score_options
 from dsmga.cli.summary import run_and_present
+from dsmga.records.subject import Subject
 from dsmga.result import Direction
 
 
@@ -95,5 +96,5 @@ def solve(
     run_and_present(
         lambda: search(job.objective, job.space, x0=start, feasible=allows, **keywords),
         options,
-        job.remark,
+        lambda result: job.remark(result)._replace(subject=Subject(problem)),
     )

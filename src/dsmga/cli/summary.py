@@ -13,10 +13,12 @@ from dsmga.cli.outputs import choices_as_json, echo_json, stdout_to_stderr
 from dsmga.messages import counted
 from dsmga.records.digits import with_error
 from dsmga.records.leaders import runners_up
+from dsmga.records.subject import Subject
 from dsmga.result import Result
 from dsmga.structure.storage import to_document
 from dsmga.wording.answer_text import changes, comparison, metrics_line, scope, solution
 from dsmga.wording.gains import gain_of_result
+from dsmga.wording.outlook import outlook
 from dsmga.wording.phrases import label
 
 _POINTS = 12
@@ -32,6 +34,7 @@ class Remarks(NamedTuple):
     text: str = ""
     fields: Mapping[str, Any] = {}
     written: Callable[[Any], Any] = _as_json
+    subject: Subject | None = None
 
 
 def run_and_present(search: Callable[[], Result], options: RunOptions, remark: Callable[[Result], Remarks]) -> None:
@@ -56,6 +59,7 @@ def run_and_present(search: Callable[[], Result], options: RunOptions, remark: C
 
 
 def _present(result: Result, options: RunOptions, remarks: Remarks) -> None:
+    result = result if remarks.subject is None else result.about(remarks.subject)
     try:
         if options.as_json:
             echo_json(_fields(result, remarks))
@@ -88,6 +92,7 @@ def _answer(result: Result, said: str) -> str:
     lines = [solution(result, sys.maxsize, 1000), metrics_line(result)]
     if result.failures:
         lines.append(f"{len(result.failures):,} failed. The last: {result.failures[max(result.failures)]}")
+    lines.append(outlook(result.structure, result))
     score = with_error(result.fun, result.fun_error) if result.fun_error else f"{result.fun:.15g}"
     name, gain = label(next(iter(result.trials.scoring.names), "score")), gain_of_result(result)
     lines.append(f"Best {name} {score} after {counted(result.nfev, 'evaluation')}. {result.message}")

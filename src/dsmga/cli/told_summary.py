@@ -4,6 +4,7 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from dsmga.messages import counted, listing
 from dsmga.optimizer.ledger import Receipt
 from dsmga.optimizer.resuming.stored import stored_trials
 from dsmga.records.standings import unbeaten
+from dsmga.records.subject import Subject
 from dsmga.sheets.trials.filled import LEFT_BLANK
 from dsmga.structure import Structure
 from dsmga.structure.analysis import analyzed
@@ -45,7 +47,12 @@ class Standing:
 
     def structure(self) -> Structure | None:
         scores = self._trials.scores
-        return analyzed(self._space, self._rows, scores, self._scoring.direction) if np.isfinite(scores).any() else None
+        if not np.isfinite(scores).any():
+            return None
+        name = label(next(iter(self._scoring.names), "the score"))
+        aim = f"{'Higher' if self._scoring.signs[0] > 0 else 'Lower'} values of {name} count as better."
+        found = analyzed(self._space, self._rows, scores, self._scoring.direction)
+        return replace(found, subject=Subject(self._contents.path.name, aim))
 
     def scope(self) -> list[str]:
         """Say what the structure is about, where there is more than one number to go by."""

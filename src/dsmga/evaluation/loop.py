@@ -61,8 +61,11 @@ def _with_journal(path: Path, scorer: Scorer, space: Space, direction: Direction
             command.units = attempt.facts["unit"]
         with _carrying(lambda: result_under(feasible, Contents(path), space)):
             window, leg, is_idle, narrowed = attempt.resume(optimizer_settings(options))
+        stored_file = attempt.facts.get("space file")
         del attempt  # It holds every stored evaluation.
         assert isinstance(window, Window)
+        if file is not None and file.text and file.text != stored_file:  # From it, a reader writes the best command.
+            journal.set_fact("space file", file.text)
         if is_idle:
             return with_findings(window.run.result(), Contents(path), space, feasible)
         recorder = Recorder(journal, leg, window.run)

@@ -1,11 +1,18 @@
 """Read the result of a run from its journal."""
 
+import shlex
+import warnings
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
+from dsmga.evaluation.command.line import CommandLine
+from dsmga.evaluation.command.tuned import tuned
 from dsmga.journal.contents import Contents
 from dsmga.optimizer.resuming.stored import stored_result
+from dsmga.records.subject import Subject
 from dsmga.result import Result
+from dsmga.space.file import parse_space
 
 
 def read_result(path: str | PathLike[str]) -> Result:
@@ -14,4 +21,14 @@ def read_result(path: str | PathLike[str]) -> Result:
     Such a run has every score so far, and the structure as it stood a moment before.
     Nothing is scored, and the journal is not changed.
     """
-    return stored_result(Contents(Path(path)))
+    contents = Contents(Path(path))
+    result, command = stored_result(contents), contents.run.get("command")
+    if command is None:
+        return result
+    subject = Subject(shlex.join(command["arguments"]))
+    if (text := contents.facts.get("space file")) is not None:
+        # The run has given the warnings. A line that this computer refuses must not keep the scores from opening.
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+            line = CommandLine(command["arguments"], parse_space(text.encode(), path))
+            subject = tuned(line, result.x, contents.facts.get("unit", {}))
+    return result.about(subject)

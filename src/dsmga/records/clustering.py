@@ -46,5 +46,3 @@ class Clustering:
     wishes: Wishes
     weighted: bool = True
     current: CurrentModules | None = None
-    subject: str | None = None
-    """The name of the file that was clustered."""

@@ -28,5 +28,14 @@ def with_error(value: float, error: float, sign: str = "") -> str:
     return rounded(value, error, sign) + (f" ± {rounded(error, error)}" if _is_rough(value, error) else "")
 
 
+def plain(value: float, digits: int, sign: str = "") -> str:
+    """Round to some digits, but keep all before the point, so that a column of large numbers has one form.
+
+    >>> plain(1210000.3, 6), plain(401234.5, 4, "+"), plain(0.123456, 4), plain(-0.0, 6)
+    ('1210000', '+401234', '0.1235', '0')
+    """
+    return f"{value:{sign}.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value + 0.0:{sign}.{digits}g}"
+
+
 def _is_rough(value: float, error: float) -> bool:
     return math.isfinite(value + error) and error > max(1e-300, 1e-15 * abs(value))

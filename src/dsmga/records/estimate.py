@@ -60,6 +60,7 @@ class Forecast(NamedTuple):
     deviation: float
     tried: bool
     inactive: tuple[int, ...] = ()
+    maximized: bool = True
 
 
 class Penalty(NamedTuple):

@@ -13,6 +13,7 @@ from dsmga.records.clustering import Clustering
 from dsmga.records.estimate import Estimate, LazyEstimate
 from dsmga.records.explanation import Explanation
 from dsmga.records.parts import Compression, Evidence, Link, Schema, Term
+from dsmga.records.subject import Subject
 from dsmga.space.scale import Scale
 
 
@@ -40,6 +41,7 @@ class StructureRecord:
     term_errors: tuple[float, ...] = ()
     ripple: float = 0.0
     clustering: Clustering | None = None
+    subject: Subject | None = None
     lazy_estimate: LazyEstimate | None = field(default=None, compare=False, kw_only=True)
 
     @property

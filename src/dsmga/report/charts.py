@@ -53,14 +53,16 @@ def draw_tree(layout: Layout, ax: Axes | None) -> Axes:
     return ax
 
 
-def draw_progress(result: ResultRecord, ax: Axes | None) -> Axes:
+def draw_progress(result: ResultRecord, baseline: float | None, ax: Axes | None) -> Axes:
     """Draw a sample of all scores, the best so far, and the failures."""
-    ax, progress = axes_or_new(ax, 7, 4), Progress(result)
+    ax, progress = axes_or_new(ax, 7, 4), Progress(result, baseline)
     area = 12 if len(progress.samples) < 400 else 4
     ax.scatter(progress.samples, progress.sample_scores, area, palette.GREY, alpha=0.6, linewidths=0, label="scores")
     ax.step(progress.steps, progress.step_scores, where="post", color=palette.BLUE, label=progress.step_label)
     if result.fun_error:
         ax.axhline(result.fun, color=palette.ORANGE, linestyle="--", label="the answer, measured afresh")
+    if baseline is not None:
+        ax.axhline(baseline, color=palette.GREEN, linestyle=":", label="the baseline")
     if len(progress.failures):
         floor = [0.02] * len(progress.failures)
         ax.plot(
@@ -72,7 +74,7 @@ def draw_progress(result: ResultRecord, ax: Axes | None) -> Axes:
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(loc="lower right" if result.direction == "maximize" else "upper right", fontsize=8)
-    set_title(ax, result.verdict)
+    set_title(ax, f"{result.verdict}. {progress.omissions}" if progress.omissions else result.verdict)
     return ax
 
 
@@ -98,12 +100,18 @@ def draw_effects(structure: StructureRecord, ax: Axes | None) -> Axes:
     set_labels(ax.yaxis, places, [label(bar.label, 64) for bar in bars], 9)
     ax.use_sticky_edges = False
     ax.margins(x=0.35 if any(errors) else 0.15)
-    ax.set(xlabel="effect on the score", ylim=(max(places, default=0) + 0.7, -0.7))
+    ax.set(
+        xlabel="loss if undone alone" if structure.explanation else "effect on the score",
+        ylim=(max(places, default=0) + 0.7, -0.7),
+    )
     ax.spines[["top", "right", "left"]].set_visible(False)
     kinds = (
-        (any(bar.helps for bar in bars), Patch(color=palette.BLUE, label="helps")),
-        (any(bar.helps is False for bar in bars), Patch(color=palette.VERMILLION, label="hurts")),
-        (pairs, Patch(facecolor=palette.GREY, edgecolor="white", hatch="////", label="pair, beyond\nits two parts")),
+        (any(bar.helps for bar in bars), Patch(color=palette.BLUE, label="helps here")),
+        (any(bar.helps is False for bar in bars), Patch(color=palette.VERMILLION, label="hurts here")),
+        (
+            pairs,
+            Patch(facecolor=palette.GREY, edgecolor="white", hatch="////", label="pair: gain beyond\nits two parts"),
+        ),
     )
     if legend := [patch for present, patch in kinds if present]:
         ax.legend(handles=legend, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
@@ -114,9 +122,11 @@ def draw_effects(structure: StructureRecord, ax: Axes | None) -> Axes:
 def _chosen_bars(structure: StructureRecord) -> tuple[list[Bar], list[Bar], str]:
     if (found := structure.explanation) is not None:
         singles, pairs = effect_bars(structure, found, _EFFECTS), interaction_bars(structure, found, _INTERACTIONS)
-        title = "What the solution owes to each setting" if singles or pairs else "No effect showed"
+        title = "What undoing each setting loses, which need not add up" if singles or pairs else "No effect showed"
         if len(found.effects) > _EFFECTS:
             title += f": the largest {_EFFECTS} of {len(found.effects):,}"
+        if (every := len(interaction_bars(structure, found, len(found.interactions)))) > len(pairs):
+            title += f"; {len(pairs)} of {every:,} interactions"
         return singles, pairs, title + (f" ({len(found.untested):,} untested)" if found.untested else "")
     if bars := term_bars(structure, _EFFECTS):
         return bars, [], f"The largest of the model's {counted(len(structure.terms), 'term')}"

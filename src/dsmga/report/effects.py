@@ -8,36 +8,38 @@ from dsmga.messages import listing
 from dsmga.records.explanation import Explanation
 from dsmga.records.joint import Joint, joint_findings
 from dsmga.records.structure import StructureRecord
+from dsmga.wording.explanation_text import loss
 from dsmga.wording.phrases import choice, label
 
 
 class Bar(NamedTuple):
-    """A change of score. `helps` is None where it is not known which direction is better."""
+    """A gain in score, or where `helps` is None a change of which it is not known whether it is one."""
 
     label: str
     size: float
     error: float
     helps: bool | None
+    variable: int | None = None
 
 
 def effect_bars(structure: StructureRecord, found: Explanation, most: int) -> list[Bar]:
-    """Return the largest effects of single variables: each setting, against the choice that it was compared with."""
+    """Return the largest effects of single variables: what is lost by undoing each setting."""
     bars = []
     for variable, other, size, error in heapq.nlargest(most, found.effects, key=lambda effect: abs(effect.size)):
         text = _assigned(structure, variable, found.solution[variable])
         if structure.choices is not None and len(structure.choices[variable]) > 2:
             text += f", not {label(choice(structure, variable, other), 30)}"
-        bars.append(Bar(text, size, error, (size > 0) == found.maximized))
+        bars.append(Bar(text, loss(found, size), error, loss(found, size) > 0, variable))
     return bars
 
 
 def interaction_bars(structure: StructureRecord, found: Explanation, most: int) -> list[Bar]:
-    """Return the largest interactions: what settings do beyond the sum of what each does alone."""
+    """Return the largest interactions: what settings gain beyond the sum of what each does alone."""
     bars: dict[tuple[int, ...], Bar] = {}
     for one in joint_findings(found):
         variables = tuple(sorted(one.members + one.gates)) if isinstance(one, Joint) else one[:2]
         text = _together(structure, ((variable, found.solution[variable]) for variable in variables))
-        bars[variables] = Bar(text, one.size, one.error, (one.size > 0) == found.maximized)
+        bars[variables] = Bar(text, loss(found, one.size), one.error, loss(found, one.size) > 0)
     return heapq.nlargest(most, bars.values(), key=lambda bar: abs(bar.size))
 
 

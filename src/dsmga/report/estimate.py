@@ -1,39 +1,39 @@
 """The part of a page that says what matters over the whole space, and how well that is known."""
 
 from dsmga.records.structure import StructureRecord
-from dsmga.report import palette
-from dsmga.report.markup import Markup, joined, table, tag
+from dsmga.report.bars import Row, bar_table
+from dsmga.report.markup import Markup, bullets, joined, table, tag
 from dsmga.wording import estimate_text
 from dsmga.wording.estimate_text import Share
 
 
-def what_matters(structure: StructureRecord, most: int) -> Markup | None:
-    """Give the model's record and its caveats, and then the shares of variables and pairs as bars."""
+def what_matters(structure: StructureRecord, most: int | None = None) -> Markup | None:
+    """Give the shares of all or the `most` important variables and pairs, and then the model's record and caveats."""
     if (estimate := structure.estimate) is None:
         return None
-    variables = estimate_text.leading_variables(structure, estimate, most)
-    rest, titles = estimate_text.other_variables(estimate, variables), estimate_text.titles(estimate)
-    caveats = estimate_text.caveats(structure, estimate)
+    variables = estimate_text.leading_variables(structure, estimate, most or len(structure.names))
+    pairs = estimate_text.leading_pairs(structure, estimate, most or len(estimate.pairs))
+    titles, weaker = estimate_text.titles(estimate), len(estimate.pairs) - len(pairs)
+    rest = (
+        estimate_text.other_variables(estimate, variables) if estimate.predicts else "No other stands out from chance."
+    )
+    notes = ["± and whiskers give one standard error."] * any("±" in one.figure for one in variables + pairs)
+    top = max((one.share + one.error for one in variables + pairs), default=1.0)
     return joined(
-        tag("p", estimate_text.provenance(estimate)),
-        tag("ul", [tag("li", line) for line in caveats]) if caveats else None,
-        _bars("Variable", titles[0], variables, rest),
-        _bars("Pair", titles[1], estimate_text.leading_pairs(structure, estimate, most)),
+        _bars("Variable", titles[0], variables, rest, top),
+        _bars("Pair", titles[1], pairs, f"and {weaker:,} more" * bool(weaker), top),
+        tag("p", " ".join([estimate_text.provenance(estimate), *notes])),
+        bullets(estimate_text.caveats(structure, estimate)),
     )
 
 
 def best_predicted(structure: StructureRecord) -> Markup | None:
     if (estimate := structure.estimate) is None or not (settings := estimate_text.best_settings(structure, estimate)):
         return None
-    listed = tag("div", table(("Variable", "Setting"), settings), class_="scroll")
-    return joined(tag("p", estimate_text.best_score(estimate)), listed)
+    return joined(tag("p", estimate_text.best_score(estimate)), table(("Variable", "Setting"), settings))
 
 
-def _bars(subject: str, title: str, shares: list[Share], rest: str = "") -> Markup | None:
-    if not shares:
-        return None
-    style = f"display:inline-block;height:.7em;background:{palette.BLUE};width:"
-    rows = [(one.subject, one.figure, tag("span", style=f"{style}{12 * one.share:.2f}em")) for one in shares]
-    return joined(
-        tag("p", tag("b", title)), table((subject, "Share", ""), [*rows, *[(rest, "", "")] * bool(rest)], "bars")
-    )
+def _bars(subject: str, title: str, shares: list[Share], rest: str, top: float) -> Markup | None:
+    rows = [Row((one.subject, one.figure), one.share, one.error) for one in shares]
+    bars = bar_table((subject, "Share"), rows, (0, top))
+    return bars and joined(tag("h3", title), bars, tag("p", rest) if rest else None)

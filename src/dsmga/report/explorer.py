@@ -1,15 +1,18 @@
 """The report's matrix and the panel beside it, as markup. The scripts in `assets/` bring them to life."""
 
-from itertools import islice
+import heapq
 
 from dsmga.arrays import Group
+from dsmga.messages import counted
 from dsmga.records.structure import StructureRecord
-from dsmga.report import palette
 from dsmga.report.layout import Layout
-from dsmga.report.markup import Markup, tag
-from dsmga.wording.phrases import is_clustering, members, nouns
+from dsmga.report.markup import Markup, key, tag
+from dsmga.report.modules import titles
+from dsmga.wording.explanation_text import loss
+from dsmga.wording.gains import number
+from dsmga.wording.phrases import is_clustering, is_tangled, members, nouns
 
-_LISTED_GROUPS = 300
+_LISTED_GROUPS, _LISTED_MEMBERS = 1000, 200
 _BUTTONS = (
     ("zoom-in", "+", "Zoom in"),
     ("zoom-out", "\N{MINUS SIGN}", "Zoom out"),
@@ -19,68 +22,100 @@ _BUTTONS = (
 
 def explorer(layout: Layout, numbers: dict[Group, int]) -> Markup:
     """Return the search box, the matrix with its legend, and the list of groups."""
-    variable, group = nouns(layout.structure)
+    variable = nouns(layout.structure)[0]
+    purpose = "to see why it is there, and to move it" if is_clustering(layout.structure) else "for its links"
     toolbar = tag(
         "div",
         Markup(f'<input id="search" type="search" placeholder="Search {variable}s" aria-label="Search {variable}s">'),
         [tag("button", text, id=name, type="button", aria_label=hint) for name, text, hint in _BUTTONS],
-        tag("small", f"Hover for a pair, click for its {group}, scroll to zoom, drag to move."),
+        tag("small", f"Click a name {purpose}. Ctrl and the wheel zoom; arrow keys and Enter work too."),
         class_="toolbar",
     )
-    canvas = tag("canvas", id="matrix", tabindex=0, role="img", aria_label="The reordered matrix")
+    canvas = tag("canvas", id="matrix", tabindex=0, role="application", aria_label="The reordered matrix")
     notice = tag("noscript", "The matrix needs JavaScript.")
     panel = tag(
         "aside",
-        tag("div", id="selection", aria_live="polite"),
+        tag("div", id="selection", tabindex=-1, aria_live="polite"),
         tag("div", id="matches", class_="list", aria_live="polite"),
-        tag("div", _group_list(layout.structure, numbers), id="groups", class_="list"),
+        tag("div", _group_list(layout, numbers), id="groups", class_="list"),
     )
-    figure = tag("figure", notice, canvas, tag("div", id="tooltip", role="tooltip", hidden=""), _legend(layout))
-    letters = min(30, max(map(len, layout.structure.names)))
-    return tag("div", toolbar, figure, panel, id="explorer", style=f"--cells:{layout.size};--letters:{letters}")
+    figure = tag("figure", notice, canvas, tag("div", id="tooltip", role="status", hidden=""), _legend(layout))
+    letters, moves = min(30, max(map(len, layout.structure.names))), tag("div", id="moves", role="status")
+    return tag("div", toolbar, moves, figure, panel, id="explorer", style=f"--cells:{layout.size};--letters:{letters}")
 
 
-def key(colour: str, text: str, style: str = "background") -> Markup:
-    """Return an entry of a legend."""
-    return tag("span", tag("i", style=f"{style}:{colour}"), text)
+def meaning(structure: StructureRecord) -> str:
+    """Say what a reader can do with the groups."""
+    if is_tangled(structure):
+        return "No part can be settled alone, since a variable's best setting depends on its neighbours."
+    if len(structure.levels) > 1:
+        return "Settle each small group as a whole, then treat it as one variable in the level above."
+    return "Set a group's variables together: changing one of them alone can mislead." * bool(structure.groups)
 
 
-def _group_list(structure: StructureRecord, numbers: dict[Group, int]) -> list[Markup]:
-    noun = nouns(structure)[1]
+def set_apart(structure: StructureRecord, most: int) -> list[Markup]:
+    """Name the bus, and the variables that showed no effect."""
+    kinds = ("Bus: ", structure.bus), ("No effect showed: ", structure.irrelevant)
+    return [tag("p", tag("b", title), members(structure, variables, most)) for title, variables in kinds if variables]
+
+
+def _group_list(layout: Layout, numbers: dict[Group, int]) -> list[Markup]:
+    """List the groups in the order of their boxes, under the numbers that they have everywhere."""
+    structure, position = layout.structure, layout.position.tolist()
+    names = titles(structure) if is_clustering(structure) else None
+    listed = heapq.nsmallest(_LISTED_GROUPS, structure.groups, key=lambda group: min(map(position.__getitem__, group)))
     entries = [
         tag(
             "button",
-            tag("b", f"{noun.capitalize()} {numbers[group] + 1}"),
+            tag("b", names[numbers[group]] if names else f"Group {numbers[group] + 1}"),
             " ",
-            members(structure, group, 8),
+            tag("span", members(structure, sorted(group, key=position.__getitem__), _LISTED_MEMBERS)),
             type="button",
             data_group=numbers[group],
         )
-        for group in islice(structure.groups, _LISTED_GROUPS)
+        for group in listed
     ]
     if (rest := len(structure.groups) - len(entries)) > 0:
         entries.append(tag("p", f"and {rest:,} more: search for a member, or click the matrix."))
-    return entries or [tag("p", f"There are no {noun}s to list.")]
+    return entries
 
 
 def _legend(layout: Layout) -> Markup:
-    structure, weights = layout.structure, layout.weights
+    structure, weights, found = layout.structure, layout.square_weights, layout.structure.explanation
     variable, group = nouns(structure)
-    link = "link" if is_clustering(structure) else "interaction"
-    varied = len(weights) and weights.min() < weights.max()
-    positive, negative = (
-        f"linear-gradient(90deg,{','.join(ramp)})" for ramp in (palette.POSITIVE_RAMP, palette.NEGATIVE_RAMP)
+    link, strongest = (
+        "link of weight" if is_clustering(structure) else "interaction of strength",
+        abs(weights).max(initial=0),
+    )
+
+    def ramp(sizes: list[float], scale: float, name: str, shape: str = "") -> list[Markup]:
+        """Give a key for the positive sizes and one for the negative, each from the least to the most."""
+        keys = []
+        for sign, some in ("", [one for one in sizes if one >= 0]), ("-negative", [one for one in sizes if one < 0]):
+            if some:
+                ends = sorted((min(some), max(some)), key=abs)
+                mix = f"color-mix(in srgb,var(--strong{sign}) {{:.0%}},var(--weak{sign}))"
+                colours = ",".join(mix.format(abs(end) / (scale or 1)) for end in ends)
+                span = " to ".join(dict.fromkeys(map(number, ends)))
+                keys.append(key(f"linear-gradient(90deg,{colours})", f"{name} {span}", shape))
+        return keys
+
+    gains = [loss(found, pair.size) for pair in layout.dots] if found else []
+    tested = len(gains) + len(found.independent) if found and not structure.complete else 0
+    note = (
+        f"Only {counted(tested, 'pair')} had flips together, so dots show where tests were made, and mark no {group}."
     )
     entries = (
-        (
-            (weights >= 0).any(),
-            key(positive, f"{link}, darker if stronger") if varied else key(palette.POSITIVE_RAMP[1], link),
-        ),
-        ((weights < 0).any(), key(negative, "negative")),
-        (layout.group_boxes, key(palette.INK, group, "border-color")),
-        (layout.level_boxes, key(palette.GREEN, "other levels", "border-color")),
-        (layout.shared, key(palette.ORANGE, f"shared {variable}")),
-        (structure.bus, key(palette.PURPLE + "55", "bus")),
-        (structure.irrelevant, key(palette.GREY + "44", "no effect")),
+        (True, ramp(weights.tolist(), strongest, link)),
+        (True, ramp(gains, max(map(abs, gains), default=0), "flipped together, and gain beyond their parts:", "dot")),
+        (tested > len(gains), key("var(--grey)", "flipped together, and add up", "line")),
+        (layout.group_boxes, key("var(--ink)", f"{group}, with its number", "box")),
+        (layout.level_boxes, key("var(--green)", "other levels", "box")),
+        (layout.shared, key("var(--orange)", f"shared {variable}")),
+        (structure.bus, key("#cc79a755", "bus")),
+        (structure.irrelevant, key("#8a939c44", "no effect")),
+        (structure.directed, tag("span", "A link runs from its row to its column.")),
+        (gains and 2 * tested < layout.size * (layout.size - 1), tag("span", note)),
+        (True, tag("span", "Zoom in to see every name and number.", id="sampled", hidden="")),
     )
     return tag("figcaption", [entry for present, entry in entries if present], class_="legend")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dsmga.arrays import Floats, Group, Ints
+from dsmga.records.explanation import Interaction
 from dsmga.records.structure import StructureRecord
 from dsmga.report.ordering import arrange
 from dsmga.wording.phrases import is_tangled, memberships
@@ -53,14 +54,32 @@ class Layout:
 
     @cached_property
     def group_boxes(self) -> list[Box]:
-        """The groups' outlines. An overlap may cut a group into pieces; in a tangle, pieces would only be clutter."""
+        return [box for boxes in self.outlines.values() for box in boxes]
+
+    @cached_property
+    def outlines(self) -> dict[Group, list[Box]]:
+        """The groups' boxes. An overlap may cut a group into pieces; in a tangle, pieces would only be clutter."""
         return self._boxes(self.structure.groups, 1 if self.tangled else _MOST_PIECES)
 
     @cached_property
     def level_boxes(self) -> list[Box]:
         """The outlines of the levels' blocks, other than the groups."""
         groups = set(self.structure.groups)
-        return self._boxes(dict.fromkeys(one for one in chain(*self.structure.levels) if one not in groups), 1)
+        blocks = (one for one in chain(*self.structure.levels) if one not in groups)
+        return list(chain(*self._boxes(blocks, 1).values()))
+
+    @cached_property
+    def dots(self) -> tuple[Interaction, ...]:
+        """The pairs that were flipped together. Unless all pairs are known, a page draws them apart from the links."""
+        found = self.structure.explanation
+        return found.interactions if found and not self.structure.complete else ()
+
+    @cached_property
+    def square_weights(self) -> Floats:
+        """The weights of the cells that are no `dots`."""
+        first, second = self.position[np.array([pair[:2] for pair in self.dots], np.int64).reshape(-1, 2)].T
+        dotted = np.r_[first * self.size + second, second * self.size + first]
+        return self.weights[~np.isin(self.rows * self.size + self.columns, dotted)]
 
     @cached_property
     def shared(self) -> list[int]:
@@ -83,16 +102,16 @@ class Layout:
         counts = np.bincount(rows * len(image) + columns, minlength=image.size).reshape(image.shape)
         return Bins(image, FAINTEST + (1 - FAINTEST) * counts / max(1, counts.max()), step)
 
-    def _boxes(self, groups: Iterable[Group], most_pieces: int) -> list[Box]:
+    def _boxes(self, groups: Iterable[Group], most_pieces: int) -> dict[Group, list[Box]]:
         position, bus = self.position.tolist(), set(self.structure.bus)
-        boxes = []
+        boxes = {}
         for group in groups:
             places = {position[variable] for variable in group if variable not in bus}
             starts = sorted(place for place in places if place - 1 not in places)
             if len(starts) <= most_pieces:
                 ends = sorted(place + 1 for place in places if place + 1 not in places)
                 pieces = [(start, end - start) for start, end in zip(starts, ends, strict=True)]
-                boxes += [Box(top, left, height, width) for (top, height), (left, width) in product(pieces, repeat=2)]
+                boxes[group] = [Box(top, left, tall, wide) for (top, tall), (left, wide) in product(pieces, repeat=2)]
         return boxes
 
 

@@ -30,9 +30,23 @@ def tag(name: str, /, *contents: Content, **attributes: object) -> Markup:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Content]], kind: str = "") -> Markup:
-    """Return a table of the CSS class `kind`."""
+    """Return a table of the CSS class `kind`, in a frame that scrolls sideways if the window is too narrow."""
     head = tag("thead", tag("tr", [tag("th", cell) for cell in header]))
-    return tag("table", head, tag("tbody", [tag("tr", [tag("td", cell) for cell in row]) for row in rows]), class_=kind)
+    body = tag("tbody", [tag("tr", [tag("td", cell) for cell in row]) for row in rows])
+    return tag("div", tag("table", head, body, class_=kind), class_="frame")
+
+
+def bullets(lines: Sequence[str]) -> Markup | None:
+    return tag("ul", [tag("li", line) for line in lines]) if lines else None
+
+
+def folded(summary: str, *contents: Content) -> Markup:
+    return tag("details", tag("summary", summary), contents)
+
+
+def key(colour: str, text: str, shape: str = "") -> Markup:
+    """Return an entry of a legend. Its `shape` is a CSS class."""
+    return tag("span", tag("i", style=f"--key:{colour}", class_=shape), text)
 
 
 def _rendered(content: Content) -> str:

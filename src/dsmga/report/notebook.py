@@ -2,13 +2,17 @@
 
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
-from dsmga.report.answer import answer, set_apart, why
+from dsmga.report.answer import answer
 from dsmga.report.estimate import best_predicted, what_matters
 from dsmga.report.evidence import sources
+from dsmga.report.explorer import set_apart
 from dsmga.report.front import front_section
 from dsmga.report.layout import Layout
 from dsmga.report.markup import Markup, table, tag
-from dsmga.report.svg import thumbnail
+from dsmga.report.thumbnail import thumbnail
+from dsmga.report.why import why
+from dsmga.wording.estimate_text import best_title
+from dsmga.wording.lead import lead
 from dsmga.wording.phrases import headline, label, members, nouns, setting
 
 _ROWS = 10
@@ -22,9 +26,10 @@ def notebook_view(structure: StructureRecord, result: ResultRecord | None = None
         tag("p", tag("b", f"{result.verdict}. "), label(result.message, 2000)) if result else None,
         front_section(result, _ROWS, has_styles=False),
         answer(structure, result),
-        why(structure, result, _ROWS) if structure.explanation else None,
+        tag("p", lead(structure, result)) if structure.explanation else None,
+        why(structure, result, _ROWS),
         tag("p", headline(structure)),
-        best_predicted(structure),
+        (best := best_predicted(structure)) and [tag("p", tag("b", best_title(structure.estimate))), best],
         what_matters(structure, _ROWS),
         tag("div", pictured, style="display:flex;flex-wrap:wrap;gap:1.5em;align-items:flex-start"),
         set_apart(structure, 30),

@@ -4,68 +4,85 @@ from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 
-from dsmga.arrays import Group
-from dsmga.messages import counted
-from dsmga.records.digits import with_error
 from dsmga.records.file_names import PAGE, check_extension
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
-from dsmga.report.answer import answer, meaning, set_apart, why
+from dsmga.report.answer import answer, command
+from dsmga.report.course import course
+from dsmga.report.curves import curves, heat_maps
 from dsmga.report.estimate import best_predicted, what_matters
-from dsmga.report.evidence import course, evidence
-from dsmga.report.explorer import explorer
+from dsmga.report.evidence import evidence
+from dsmga.report.explorer import explorer, meaning, set_apart
 from dsmga.report.front import front_section, runners_up_section
+from dsmga.report.hierarchy import hierarchy
 from dsmga.report.layout import Layout
 from dsmga.report.markup import Content, Markup, joined, tag
+from dsmga.report.modules import decision
 from dsmga.report.payload import numbered_groups, packed
-from dsmga.report.svg import tree_chart
+from dsmga.report.why import why
 from dsmga.version import __version__
-from dsmga.wording.gains import baseline_text, gain_of_result
-from dsmga.wording.phrases import headline, label, nouns
+from dsmga.wording.estimate_text import best_title, leading_variables
+from dsmga.wording.lead import lead, title
+from dsmga.wording.outlook import outlook
+from dsmga.wording.phrases import headline, is_clustering, label
 
 OPENING = '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="dsmga">'
 """How every report starts, by which one can be told from a user's own page."""
 
-_SCRIPTS = ("model.js", "painter.js", "viewport.js", "panel.js", "main.js")
-_BARS, _SHARES, _POINTS = 200, 15, 24
+_SCRIPTS = ("model.js", "modules.js", "painter.js", "viewport.js", "panel.js", "takeaway.js", "main.js")
+_POINTS = 300
+_FRONT, _WHY, _MATTERS, _RUN = "The Pareto front", "What each setting gains", "What matters", "The run"
 
 
 def write_report(path: str | PathLike[str], structure: StructureRecord, result: ResultRecord | None = None) -> None:
     """Write the report of a structure, or of the run that found it."""
     check_extension(path, PAGE)
-    Path(path).write_bytes(_page(structure, result).encode())
+    Path(path).write_bytes(_page(structure, result).encode(errors="backslashreplace"))
 
 
 def _page(structure: StructureRecord, result: ResultRecord | None) -> str:
     layout, numbers = Layout(structure), numbered_groups(structure)
-    title, lead = _title_and_lead(structure, result)
-    explained = structure.explanation is not None
-    solution = answer(structure, result)
+    matrix, opening = "Modules" if is_clustering(structure) else "Structure", lead(structure, result)
+    reading = [headline(structure) * (headline(structure) not in opening), meaning(structure)]
     sections: dict[str, Content] = {
-        "The Pareto front": front_section(result, _POINTS),
-        "The answer": solution,
-        "Why it works": solution and why(structure, result, _BARS),
+        _FRONT: front_section(result, _POINTS),
+        "The answer": answer(structure, result),
+        _WHY: why(structure, result),
+        _RUN: course(structure, result) if result else None,
         "Runners-up": runners_up_section(result),
-        "Best settings predicted": best_predicted(structure),
-        "What matters": what_matters(structure, _SHARES),
-        "Structure": joined(
-            tag("p", headline(structure), " ", meaning(structure)) if explained or (result and not solution) else None,
+        best_title(structure.estimate): best_predicted(structure),
+        _MATTERS: what_matters(structure),
+        "Each variable's effect": curves(structure),
+        "Pairs": heat_maps(structure),
+        matrix: joined(
+            None if is_clustering(structure) else tag("p", " ".join(reading).strip()),
             explorer(layout, numbers),
-            set_apart(structure, 100),
+            set_apart(structure, len(structure.names)),
         ),
-        "Hierarchy": _hierarchy(layout, numbers),
-        "The run": course(result) if result else None,
+        **decision(structure),
+        "Hierarchy": hierarchy(layout, numbers),
         "Evidence": evidence(structure),
     }
+    first = _first_picture(structure, result) or matrix
+    sections = {first: sections[first]} | sections
+    heading, subject = title(structure, result), label(structure.subject.name, 400) if structure.subject else ""
+    ending = f"{label(result.message, 2000)} {outlook(structure, result)}".rstrip() if result else None
     main = tag(
         "main",
-        tag("header", tag("h1", title), tag("p", lead, class_="lead")),
-        [tag("section", tag("h2", heading), content) for heading, content in sections.items() if content],
+        tag(
+            "header",
+            tag("p", tag("code", subject), class_="subject") if subject else None,
+            tag("h1", heading),
+            tag("p", opening, class_="lead"),
+            ending and tag("p", ending),
+            command(structure),
+        ),
+        [tag("section", tag("h2", name), content) for name, content in sections.items() if content],
         tag("footer", f"Written by dsmga {__version__}. This file holds all that it shows, and works offline."),
     )
     return joined(
         Markup(OPENING + '<meta name="viewport" content="width=device-width, initial-scale=1">'),
-        tag("title", title),
+        tag("title", f"{label(subject)}: {heading}" if subject else heading),
         tag("style", _asset("report.css")),
         Markup("</head>"),
         tag(
@@ -78,33 +95,18 @@ def _page(structure: StructureRecord, result: ResultRecord | None) -> str:
     )
 
 
-def _title_and_lead(structure: StructureRecord, result: ResultRecord | None) -> tuple[str, str]:
-    if result is not None:
-        better = "Higher" if result.direction == "maximize" else "Lower"
-        baseline = structure.explanation and baseline_text(structure.explanation)
-        contrast = f", and the baseline scores {baseline}" if baseline else ""
-        sentences = f"{better} is better{contrast}.", gain_of_result(result), label(result.message, 2000)
-        return result.verdict, " ".join(filter(None, sentences))
-    everything = counted(len(structure.names), nouns(structure)[0])
-    if (found := structure.explanation) is not None:
-        return f"A solution that scores {with_error(found.score, found.error)}", f"What it owes to its {everything}."
-    return f"The structure of {everything}", f"{headline(structure)} {meaning(structure)}"
-
-
-def _hierarchy(layout: Layout, numbers: dict[Group, int]) -> Markup | None:
-    structure = layout.structure
-    if structure.compressions:
-        text = (
-            "A blue circle is a compression: from its generation on, the search treated its children as one gene. "
-            "A grey one was found, but not compressed."
-        )
-    elif len(structure.levels) > 1:
-        text = f"Each circle is a {nouns(structure)[1]} made of those below it."
-    else:
+def _first_picture(structure: StructureRecord, result: ResultRecord | None) -> str | None:
+    """Return the heading of the section that says most at a glance, or None for the matrix."""
+    found, estimate = structure.explanation, structure.estimate
+    if result is not None and result.x is not None and len(result.trials.scoring.names) > 1:
+        return _FRONT
+    if found and found.effects and (found.baseline or structure.choices or not structure.groups):
+        return _WHY
+    if structure.groups and (structure.choices is None or estimate is None):
         return None
-    return joined(
-        tag("p", text, " A circle's number is its level. Click it for its members."), tree_chart(layout, numbers)
-    )
+    if estimate and leading_variables(structure, estimate, 1):
+        return _MATTERS
+    return None if result is None else _RUN
 
 
 def _asset(name: str) -> Markup:

@@ -9,14 +9,15 @@ from itertools import chain
 import numpy as np
 
 from dsmga.arrays import Floats, Group, Ints
-from dsmga.records.digits import with_error
+from dsmga.records.interfaces import homes_of
 from dsmga.records.parts import Schema
 from dsmga.records.structure import StructureRecord
-from dsmga.report import palette
 from dsmga.report.layout import FAINTEST, Layout
+from dsmga.wording.explanation_text import loss
+from dsmga.wording.gains import number
 from dsmga.wording.phrases import choice, is_clustering, label, nouns
 
-_LONGEST = 200
+_LONGEST = 2000
 _SCHEMATA = 5
 _PRECISE_WEIGHTS = 60_000
 
@@ -24,7 +25,7 @@ _PRECISE_WEIGHTS = 60_000
 def numbered_groups(structure: StructureRecord) -> dict[Group, int]:
     """Number all that can be selected: the groups, and then the blocks of the levels and compressions."""
     everything = chain(structure.groups, *structure.levels, (one.variables for one in structure.compressions))
-    return {group: number for number, group in enumerate(dict.fromkeys(everything))}
+    return {group: index for index, group in enumerate(dict.fromkeys(everything))}
 
 
 def packed(layout: Layout, numbers: dict[Group, int]) -> str:
@@ -76,7 +77,6 @@ def _facts(layout: Layout, numbers: dict[Group, int]) -> dict[str, object]:
     structure, order, position = layout.structure, layout.order.tolist(), layout.position.tolist()
     levels = list(enumerate(structure.levels, 1)) if len(structure.levels) > 1 else []
     found = structure.explanation
-    measured = found.interactions if found else ()
     return {
         "names": [label(structure.names[variable], _LONGEST) for variable in order],
         "nouns": nouns(structure),
@@ -85,20 +85,36 @@ def _facts(layout: Layout, numbers: dict[Group, int]) -> dict[str, object]:
         "directed": structure.directed,
         "independent": [[position[one] for one in pair] for pair in found.independent] if found else [],
         "interactions": [
-            (position[one], position[other], with_error(size, error, "+") if error else f"{size:+.6g}")
-            for one, other, size, error, *_ in measured
-        ],
+            (position[one], position[other], float(np.nan_to_num(loss(found, size))), number(abs(size), error))
+            for one, other, size, error, *_ in found.interactions
+        ]
+        if found
+        else [],
+        "strongest": float(np.abs(layout.square_weights).max(initial=0)),
         "groupCount": len(set(structure.groups)),
-        "levels": {numbers[group]: number for number, level in reversed(levels) for group in level},
+        "levels": {numbers[group]: height for height, level in reversed(levels) for group in level},
         "generations": {numbers[one.variables]: one.generation for one in structure.compressions},
-        "groupBoxes": layout.group_boxes,
+        "groupBoxes": [(*box, numbers[group]) for group, boxes in layout.outlines.items() for box in boxes],
         "levelBoxes": layout.level_boxes,
         "tangled": layout.tangled,
         "shared": layout.shared,
         "bus": [position[variable] for variable in structure.bus],
         "irrelevant": [position[variable] for variable in structure.irrelevant],
         "faintest": FAINTEST,
-        "ramps": [palette.POSITIVE_RAMP, palette.NEGATIVE_RAMP],
+        **_of_clustering(layout),
+    }
+
+
+def _of_clustering(layout: Layout) -> dict[str, object]:
+    if (clustering := layout.structure.clustering) is None:
+        return {}
+    position, current = layout.position.tolist(), clustering.current
+    together, apart = ([[position[one] for one in group] for group in wish] for wish in clustering.wishes[:2])
+    homes = homes_of(current.groups if current else ())
+    return {
+        "moduleNames": [label(name, _LONGEST) for name in clustering.module_names],
+        "wishes": {"together": together, "apart": apart, "maxSize": clustering.wishes.max_size},
+        "today": current and {position[one]: label(current.names[min(homes[one])], _LONGEST) for one in homes},
     }
 
 

@@ -6,6 +6,7 @@ from dsmga.messages import require, unknown
 from dsmga.records.result import ResultRecord
 from dsmga.records.structure import StructureRecord
 from dsmga.report.layout import Layout
+from dsmga.wording.gains import baseline_score
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +31,9 @@ def plot_result(result: ResultRecord, structure: StructureRecord, kind: str, ax:
 
     if kind == "front":
         return draw_front(result, ax)
-    return draw_progress(result, ax) if kind == "progress" else draw_effects(structure, ax)
+    if kind == "progress":
+        return draw_progress(result, baseline_score(structure, result), ax)
+    return draw_effects(structure, ax)
 
 
 def _prepare(kind: str, kinds: tuple[str, ...]) -> None:

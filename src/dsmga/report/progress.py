@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from dsmga.arrays import Ints
+from dsmga.arrays import Ints, Scores
+from dsmga.messages import counted
 from dsmga.records.result import ResultRecord
+from dsmga.wording.gains import number
 
 _MOST_POINTS = 2000
 
@@ -19,9 +21,11 @@ class Progress:
         The best score so far: each improvement, and the last evaluation.
     failures
         Evenly spread evaluations that failed.
+    omissions
+        Sentences on what all this leaves out.
     """
 
-    def __init__(self, result: ResultRecord) -> None:
+    def __init__(self, result: ResultRecord, baseline: float | None = None) -> None:
         history, sign = result.history, 1 if result.direction == "maximize" else -1
         scored = np.flatnonzero(np.isfinite(history))
         self.samples = _thinned(scored) + 1
@@ -43,9 +47,26 @@ class Progress:
             top, usual, worst = gains.max(), np.quantile(gains, 0.1, method="lower"), gains.min()
             # A few huge penalties would flatten everything else into one line.
             bottom = usual if top - worst > 10 * (top - usual) > 0 else worst
+            if baseline is not None and np.isfinite(baseline):
+                top, bottom = max(top, sign * baseline), min(bottom, sign * baseline)
             margin = 0.05 * (top - bottom) or 0.05 * abs(top) or 1.0
             low, high = sorted((sign * (bottom - margin), sign * (top + margin)))
             self.limits = float(low), float(high)
+        self.omissions = self._omissions(history, sign)
+
+    def _omissions(self, history: Scores, sign: int) -> str:
+        scores, sentences = history[np.isfinite(history)], []
+        for drawn, every, noun in (
+            (self.samples, len(scores), "scores"),
+            (self.failures, np.isnan(history).sum(), "failures"),
+        ):
+            sentences += [f"{len(drawn):,} of the {every:,} {noun} are drawn, evenly spread."] * bool(
+                len(drawn) < every
+            )
+        if self.limits and (beyond := np.count_nonzero((scores < self.limits[0]) | (scores > self.limits[1]))):
+            worst = scores.min() if sign > 0 else scores.max()
+            sentences.append(f"Off the scale: {counted(int(beyond), 'score')}, as far as {number(worst)}.")
+        return " ".join(sentences)
 
 
 def _thinned(indices: Ints) -> Ints:

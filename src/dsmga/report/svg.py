@@ -1,135 +1,104 @@
-"""Pictures for pages, as SVG, so that a report needs no plotting library."""
+"""Charts for pages, as SVG, so that a report needs no plotting library.
+
+Places are percentages and labels lie in the margins, so a chart fills any width and its text keeps its size.
+"""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from dsmga.arrays import Group
-from dsmga.records.result import ResultRecord
-from dsmga.report import palette
-from dsmga.report.dendrogram import Dendrogram
-from dsmga.report.layout import Layout
 from dsmga.report.markup import Content, Markup, tag
-from dsmga.report.progress import Progress
-from dsmga.wording.phrases import label, members
 
-_WIDTH = 1130
-RULE = "#e2e6ea"
-_TREE_NODES = 1500
-_TREE_ROWS = 24
-_THUMBNAIL_PIXELS = 80
+RULE = "#8a939c40"
+LETTER = 7
+"""The width of a letter, in pixels."""
+_NARROWEST = 250
 
 
-def progress_chart(result: ResultRecord) -> Markup | None:
-    """Draw a sample of all scores, the best so far and the failures. Return None if nothing scored."""
-    progress = Progress(result)
-    if progress.limits is None:
-        return None
-    (low, high), left, right, top, bottom = progress.limits, 90, _WIDTH - 30, 10, 250
+class Axis(NamedTuple):
+    low: float
+    high: float
+    title: str
+    ticks: Sequence[tuple[float, str]]
 
-    def x(evaluation: float) -> float:
-        return round(left + (right - left) * evaluation / result.nfev, 1)
-
-    def y(score: float) -> float:
-        return round(bottom - (bottom - top) * (min(max(score, low), high) - low) / (high - low), 1)
-
-    samples = zip(progress.samples.tolist(), progress.sample_scores, strict=True)
-    steps = [(x(at), y(score)) for at, score in zip(progress.steps.tolist(), progress.step_scores, strict=True)]
-    scores = ticks(low, high)
-    counts = [count for count in ticks(0, result.nfev) if count.is_integer()]
-    return picture(
-        "The score by evaluation",
-        _WIDTH,
-        295,
-        path((f"M{left} {y(score)}H{right}" for score in scores), RULE, 1),
-        [text(f"{score:,.12g}", left - 8, y(score) + 4, "end") for score in scores],
-        [text(f"{count:,.0f}", x(count), bottom + 20, "middle") for count in counts],
-        text("evaluations", (left + right) / 2, bottom + 40, "middle"),
-        path((f"M{x(at)} {y(score)}h0" for at, score in samples if low <= score <= high), palette.GREY + "99", 4),
-        path((f"M{x(at)} {bottom}v-7" for at in progress.failures), palette.VERMILLION, 1.5),
-        path(["M{} {}".format(*steps[0]), *("H{}V{}".format(*step) for step in steps[1:])], palette.BLUE, 2.5),
-        path([f"M{left} {y(result.fun)}H{right}"], palette.ORANGE, 2) if result.fun_error else None,
-    )
+    def percent(self, value: float) -> float:
+        """What is off the scale lies just outside the chart, which hides it."""
+        return round(min(max(100 * (value - self.low) / (self.high - self.low), -5), 105), 2)
 
 
-def tree_chart(layout: Layout, numbers: Mapping[Group, int]) -> Markup:
-    """Draw the hierarchy. A block carries its number from `numbers`, by which a click selects it."""
-    tree, structure = Dendrogram(layout), layout.structure
-    pitch = min(70, (_WIDTH - 210) / layout.size)
-    names = [label(structure.names[variable], 32) for variable in layout.order] if pitch >= 10 else []
-    rise = min(60, 480 / len(tree.captions))
-    floor, right = 20 + rise * tree.top, 10 + pitch * layout.size
-
-    def at(place: float, height: float) -> tuple[float, float]:
-        return round(10 + pitch * (place + 0.5), 1), round(floor - rise * height, 1)
-
-    nodes = []
-    for block in sorted(tree.nodes, key=lambda block: block.level)[-_TREE_NODES:]:
-        (x, y), radius = at(*tree.nodes[block]), round(min(10, max(1.2, 0.35 * pitch * len(block.variables))), 1)
-        circle = tag("circle", cx=x, cy=y, r=radius, fill=tree.colour(block))
-        level = text(str(block.level), x, y + 4, "middle", fill="white") if radius >= 8 else None
-        hint = tag("title", members(structure, block.variables, 6))
-        nodes.append(tag("g", hint, circle, level, data_group=numbers[block.variables]))
-    captions = tree.spaced_captions(_TREE_ROWS)
-    return picture(
-        "The hierarchy",
-        right + 200,
-        floor + 20 + 7 * max(map(len, names), default=0),
-        path((f"M10 {at(0, row)[1]}H{right}" for row in captions), RULE, 1),
-        [text(caption, right + 8, at(0, row)[1] + 4, "start") for row, caption in captions.items()],
-        path(
-            ("M{} {}L{} {}".format(*at(*one), *at(*other)) for one, other in tree.edges),
-            palette.GREY,
-            min(1.4, 0.4 + pitch / 12),
-        ),
-        [
-            text(name, -floor - 8, at(place, 0)[0] + 4, "end", transform="rotate(-90)")
-            for place, name in enumerate(names)
-        ],
-        nodes,
-    )
-
-
-def thumbnail(layout: Layout) -> Markup:
-    """Draw a small reordered matrix with its groups."""
-    pixels, _, step = layout.binned(_THUMBNAIL_PIXELS)
-    side = 240
-    pixel = side / len(pixels)
-    cell = pixel / step
-    filled = "".join(f"M{x} {y}.5h1" for y, x in np.argwhere(~np.isnan(pixels)).tolist())
-    outlines = (
-        f"M{left * cell:.1f} {top * cell:.1f}h{width * cell:.1f}v{height * cell:.1f}h{-width * cell:.1f}z"
-        for top, left, height, width in layout.group_boxes + layout.level_boxes
-        if height >= step
-    )
-    return picture(
-        "The reordered matrix",
-        side,
-        side,
-        tag("rect", width=side, height=side, fill="white", stroke=palette.GREY),
-        tag("path", d=filled, stroke=palette.BLUE, transform=f"scale({pixel:.4f})", shape_rendering="crispEdges"),
-        path(outlines, palette.INK, min(1, 0.3 + cell / 8)),
-    )
-
-
-def ticks(low: float, high: float) -> list[float]:
-    """Return a few round numbers between `low` and `high`."""
+def numeric(low: float, high: float, title: str, *, whole: bool = False) -> Axis:
+    """Return an axis with a few round numbers."""
     power = 10.0 ** math.floor(math.log10((high - low) / 6))
     step = next(power * factor for factor in (1, 2, 5, 10, 20) if (high - low) / (power * factor) <= 6)
-    return [step * multiple for multiple in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    values = [step * multiple for multiple in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return Axis(low, high, title, [(one, f"{one:.10g}") for one in values if one.is_integer() or not whole])
 
 
-def picture(title: str, width: float, height: float, *contents: Content) -> Markup:
-    box = f"0 0 {width:.0f} {height:.0f}"
-    return tag("svg", contents, viewBox=box, width=f"{width:.0f}", role="img", aria_label=title, font_size=12)
+class Chart:
+    def __init__(self, across: Axis, up: Axis) -> None:
+        self.across, self.up = across, up
+
+    def x(self, value: float) -> float:
+        return self.across.percent(value)
+
+    def y(self, value: float) -> float:
+        return round(100 - self.up.percent(value), 2)
+
+    def dots(self, points: Iterable[Sequence[float]], colour: str) -> Markup:
+        return path((f"M{self.x(x)} {self.y(y)}h0" for x, y in points), colour + "99", 4)
+
+    def through(self, points: Iterable[Sequence[float]]) -> str:
+        """Return the moves of a line through points."""
+        return "M" + "L".join(f"{self.x(x)} {self.y(y)}" for x, y in points)
+
+    def drawn(self, title: str, height: int, shapes: Content, marks: Content = None, *, grid: bool = True) -> Markup:
+        """`shapes` are stretched with the chart. `marks` keep their size, and have places that end in %."""
+        across, up = self.across.ticks, self.up.ticks
+        widest = LETTER * max((len(name) + 1 for _, name in across), default=0)
+        across = across[:: 1 + widest * len(across) // _NARROWEST]
+        left = 10 + LETTER * max((len(name) for _, name in up), default=0)
+        rules = [*(f"M0 {self.y(at)}H100" for at, _ in up), *(f"M{self.x(at)} 0V100" for at, _ in across)]
+        contents = (
+            stretched(path(rules, RULE, 1) if grid else None, shapes),
+            [text(name, -6, f"{self.y(at)}%", "end", dy=4) for at, name in up],
+            [text(name, f"{self.x(at)}%", "100%", "middle", dy=17) for at, name in across],
+            text(self.across.title, "50%", "100%", "middle", dy=36),
+            text(self.up.title, -left, -12, "start"),
+            marks,
+        )
+        return picture(title, height, (28, max(12, widest // 2), 44, left), contents)
 
 
-def path(moves: Iterable[str], colour: str, width: float) -> Markup:
+def picture(
+    title: str, height: float, margins: tuple[int, int, int, int], *contents: Content, role: str = "img"
+) -> Markup:
+    """The margins run clockwise from the top."""
+    style = "display:block;margin:{}px {}px {}px {}px;".format(*margins) + f"width:calc(100% - {sum(margins[1::2])}px)"
     return tag(
-        "path", d="".join(moves), fill="none", stroke=colour, stroke_width=f"{width:.2g}", stroke_linecap="round"
+        "svg",
+        contents,
+        height=f"{height:.0f}",
+        style=style,
+        overflow="visible",
+        role=role,
+        aria_label=title,
+        font_size=12,
     )
 
 
-def text(words: str, x: float, y: float, anchor: str, fill: str = "currentColor", **attributes: object) -> Markup:
-    return tag("text", words, x=f"{x:.1f}", y=f"{y:.1f}", text_anchor=anchor, fill=fill, **attributes)
+def figure(drawing: Markup, note: str = "", legend: Content = None) -> Markup:
+    caption = tag("figcaption", legend, tag("span", note) if note else None, class_="legend")
+    return tag("figure", drawing, caption, class_="chart")
+
+
+def stretched(*shapes: Content) -> Markup:
+    return tag("svg", shapes, viewBox="0 0 100 100", preserveAspectRatio="none")
+
+
+def path(moves: Iterable[str], colour: str, width: float, **attributes: object) -> Markup:
+    stroke = {"stroke": colour, "stroke_width": f"{width:.2g}", "stroke_linecap": "round"}
+    return tag("path", d="".join(moves), fill="none", vector_effect="non-scaling-stroke", **stroke, **attributes)
+
+
+def text(words: str, x: float | str, y: float | str, anchor: str, fill: str = "currentColor", **more: object) -> Markup:
+    return tag("text", words, x=x, y=y, text_anchor=anchor, fill=fill, **more)

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ class SpaceFile:
     variables: tuple[Variable, ...]
     omit_baseline: bool = False
     constraints: tuple[str, ...] = ()
+    text: str = field(default="", compare=False, repr=False)
+    """The file as it was read."""
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -52,9 +54,12 @@ class SpaceFile:
 def read_space(path: str | PathLike[str]) -> SpaceFile:
     """Return the variables of a TOML file, or raise a ValueError that names the file and the fault."""
     with Path(path).open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
+        return parse_space(file.read(MAX_BYTES + 1), path)
+
+
+def parse_space(content: bytes, path: str | PathLike[str]) -> SpaceFile:
     try:
-        space = _space(_parse(content))
+        space = replace(_space(_parse(content)), text=content.decode("utf-8-sig"))
         if space.constraints or any(variable.when is not None for variable in space.variables):
             Space(space.choices, space.constraints)  # A fault in an expression is the file's, so name the file.
         return space

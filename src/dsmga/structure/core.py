@@ -58,6 +58,8 @@ class Structure(StructureRecord):
         For scores that never vary and yet are not exactly sparse, the difference up to which nothing is claimed.
     clustering
         For a clustered matrix: the names of the groups, the user's wishes, and the comparison with today's modules.
+    subject
+        What a command tuned, solved, analysed or clustered: its `name` and, after `tune`, the best `command`.
     estimate
         The model behind `importance`, `interactions` and `predict`, and how well it predicted. It is worked out on
         first use, from scores that are already paid for. None if the structure did not come from scores.

@@ -7,7 +7,7 @@ import numpy as np
 
 from dsmga.arrays import Genes
 from dsmga.messages import counted, listing
-from dsmga.records.digits import rounded
+from dsmga.records.digits import plain, rounded
 from dsmga.records.front import Front, Trade, Trades
 from dsmga.records.leaders import runners_up
 from dsmga.records.result import ResultRecord
@@ -22,10 +22,10 @@ _BITS_PER_SETTING, _LONGEST_CHANGES = 16, 200
 
 
 def figure(value: Any, sign: str = "") -> str:
-    """Write a metric: a whole number in full, and any other to six digits."""
+    """Write a metric: a whole number in full, and any other to at least six digits."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return label(str(value))
-    return f"{value:{sign}d}" if isinstance(value, int) else f"{value:{sign}.{15 if value.is_integer() else 6}g}"
+    return f"{value:{sign}d}" if isinstance(value, int) else plain(value, 6, sign)
 
 
 def changes(space: Space, genes: Genes, reference: Genes) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def metrics_line(result: ResultRecord) -> str:
     return " ".join(sentences)
 
 
-def runners_up_table(result: ResultRecord) -> tuple[str, Table] | None:
+def runners_up_table(result: ResultRecord, most_changes: int = _CHANGES_IN_A_ROW) -> tuple[str, Table] | None:
     """Return a caption, and each runner-up's score with how it differs from the answer."""
     if not (rivals := runners_up(result)) or result.genes is None:
         return None
@@ -77,7 +77,7 @@ def runners_up_table(result: ResultRecord) -> tuple[str, Table] | None:
         [
             f"{rival.score:.4g}" if is_noisy and 0 < abs(rival.score) < 1e4 else figure(rival.score),
             *[f"{rival.evaluations:,}"] * is_noisy,
-            settings(changes(space, rival.genes, result.genes), _CHANGES_IN_A_ROW)
+            settings(changes(space, rival.genes, result.genes), most_changes)
             + " (the baseline)" * (result.baseline is not None and np.array_equal(rival.genes, result.baseline)),
         ]
         for rival in rivals
@@ -96,16 +96,18 @@ def front_caption(front: Front, shown: int) -> str:
     return text + " Scores vary, so these are medians, and luck may have put a point here." * front.is_noisy
 
 
-def front_table(front: Front, points: Iterable[int], most_changes: int = _CHANGES_IN_A_ROW) -> Table:
-    """List points, each with the changes that lead to it from the row above, and what those do to the scores."""
+def front_table(
+    front: Front, points: Iterable[int], most_changes: int = _CHANGES_IN_A_ROW, *, steps: bool = True
+) -> Table:
+    """List points, each with the changes that lead to it from the row above, and the `steps` of the scores."""
     rows, above = [], None
     for point in points:
         cells = list(map(figure, front.scores[point].tolist()))
         if above is None:
             changed = "the answer"
         else:
-            steps = (front.scores[point] - front.scores[above]).tolist()
-            cells = [f"{cell} ({_step(step)})" for cell, step in zip(cells, steps, strict=True)]
+            differences = (front.scores[point] - front.scores[above]).tolist()
+            cells = [cell + f" ({plain(step, 4, '+')})" * steps for cell, step in zip(cells, differences, strict=True)]
             changed = settings(changes(front.scoring.space, front.genes[point], front.genes[above]), most_changes)
         rows.append([*cells, *[str(front.evaluations[point])] * front.is_noisy, changed])
         above = point
@@ -126,7 +128,8 @@ def trade_sentences(result: ResultRecord, front: Front, most: int) -> tuple[str,
         for name, fit in zip(front.scoring.names, trades.fits, strict=False)
     ]
     opening = f"What settings buy when changed alone, as estimated by models that predict {' and '.join(fits)}:"
-    return opening, [_of_trade(front, trade) for trade in trades.found[:most]]
+    rest = [f"And {len(trades.found) - most:,} more, which buy less."] * (len(trades.found) > most)
+    return opening, [*(_of_trade(front, trade) for trade in trades.found[:most]), *rest]
 
 
 def shared_settings(front: Front) -> str:
@@ -165,15 +168,13 @@ def _of_trade(front: Front, trade: Trade) -> str:
     labels = scoring.space.labels
     old, new = (label(labels[trade.variable][gene]) or '""' if labels else gene for gene in (trade.old, trade.new))
     price = f", for {' and '.join(losses)}" * bool(losses)
+    if unclear := [label(name) for name, effect in zip(scoring.names, trade.effects, strict=True) if not effect]:
+        price += f"; its price in {' and '.join(unclear)}, if any, is unclear"
     return f"{label(scoring.space.names[trade.variable])}={new} in place of {old} buys {' and '.join(gains)}{price}."
 
 
 def _better(front: Front, score: int) -> str:
     return "higher" if front.scoring.signs[score] > 0 else "lower"
-
-
-def _step(difference: float) -> str:
-    return figure(difference, "+") if abs(difference) >= 1e3 and difference.is_integer() else f"{difference:+.4g}"
 
 
 def _bits(bits: Sequence[int], most: int) -> str:

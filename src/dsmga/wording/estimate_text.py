@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dsmga.messages import counted, listing
 from dsmga.records.digits import with_error
-from dsmga.records.estimate import Estimate
+from dsmga.records.estimate import LARGE_SHARE, Estimate
 from dsmga.records.parts import Evidence
 from dsmga.records.structure import StructureRecord
 from dsmga.wording.phrases import choice, label, members
@@ -22,6 +22,8 @@ class Share(NamedTuple):
     subject: str
     share: float
     figure: str
+    error: float
+    variables: tuple[int, ...]
 
 
 def titles(estimate: Estimate) -> tuple[str, str]:
@@ -41,7 +43,23 @@ def leading_variables(structure: StructureRecord, estimate: Estimate, most: int)
         shown = [one for one in shown if estimate.has_skill and shares[one] > _STANDS_OUT * errors[one]]
     elif len(shares) > most:
         shown = [one for one in shown if shares[one] > _NEGLIGIBLE * max(shares)]
-    return [Share(label(structure.names[one]), shares[one], _percent(shares[one], errors[one])) for one in shown]
+    return [
+        Share(label(structure.names[one]), shares[one], _percent(shares[one], errors[one]), errors[one], (one,))
+        for one in shown
+    ]
+
+
+def most_important(structure: StructureRecord) -> str:
+    """Name the variable with the largest share, if that is large and clearly ahead of the next."""
+    if (estimate := structure.estimate) is None or len(structure.names) < 2:
+        return ""
+    if max(estimate.importance) < 2 * LARGE_SHARE:
+        return ""
+    first, second = heapq.nlargest(2, zip(estimate.importance, estimate.importance_errors, strict=True))
+    if not (leading := leading_variables(structure, estimate, 1)) or first[0] - first[1] <= 1.2 * second[0] + second[1]:
+        return ""
+    basis = "Over the whole space" if estimate.is_exact else "By a model's estimate"
+    return f"{basis}, {leading[0].subject} matters most: {leading[0].figure} of the score's variance."
 
 
 def other_variables(estimate: Estimate, shown: list[Share]) -> str:
@@ -56,6 +74,8 @@ def leading_pairs(structure: StructureRecord, estimate: Estimate, most: int) -> 
             " with ".join(label(structure.names[variable]) for variable in pair[:2]),
             pair.share,
             _percent(pair.share, pair.error) + " (uncertain)" * (not pair.clear),
+            pair.error,
+            pair[:2],
         )
         for pair in estimate.pairs[:most]
     ]
@@ -67,6 +87,11 @@ def best_settings(structure: StructureRecord, estimate: Estimate) -> list[tuple[
         return []
     active = (variable for variable in range(len(structure.names)) if variable not in best.inactive)
     return [(label(structure.names[one]), label(choice(structure, one, best.genes[one]))) for one in active]
+
+
+def best_title(estimate: Estimate | None) -> str:
+    is_lowest = estimate and estimate.best and not estimate.best.maximized
+    return f"Best settings predicted, for the {'lowest' if is_lowest else 'highest'} score"
 
 
 def best_sentences(structure: StructureRecord, estimate: Estimate) -> list[str]:

@@ -1,15 +1,20 @@
 """An explanation as plain sentences and a small table."""
 
+import math
+import textwrap
+from collections.abc import Sequence
+
 from dsmga.messages import counted
-from dsmga.records.digits import rounded, with_error
+from dsmga.records.digits import rounded
 from dsmga.records.explanation import Explanation, Interaction
 from dsmga.records.joint import Joint, joint_findings
 from dsmga.records.structure import StructureRecord
-from dsmga.wording.gains import baseline_text, gain_sentence
+from dsmga.wording.gains import baseline_text, gain_sentence, number
 from dsmga.wording.phrases import choice, label, members, pair_counts
 
-_TABLE_ROWS = 20
+_WIDTH, _TABLE_ROWS = 110, 20
 _PAIR_SENTENCES = 8
+_STANDS_OUT = 1.2
 
 
 def describe(structure: StructureRecord) -> str:
@@ -18,14 +23,38 @@ def describe(structure: StructureRecord) -> str:
 
 
 def sentences(structure: StructureRecord) -> list[str]:
-    """Return what `describe` says outside its table."""
+    """Return what tables of the effects and interactions leave unsaid."""
     return [] if structure.explanation is None else _Writer(structure, structure.explanation).sentences()
 
 
-def _number(value: float, error: float = 0.0, sign: str = "") -> str:
-    if error:
-        return with_error(value, error, sign)
-    return f"{value:{sign}.{12 if float(value).is_integer() else 6}g}"
+def loss(found: Explanation, size: float) -> float:
+    """Turn an effect on the score into what undoing it loses, which is negative if undoing is better."""
+    return size if found.maximized else -size
+
+
+def how_to_read(found: Explanation) -> str:
+    """Say what a loss is, and set the sum of the losses beside the gain."""
+    text = "Each loss is from undoing that one setting while the others stay, so it holds only here."
+    text += " On its own, a setting may do less, or even harm." * bool(found.interactions and found.baseline)
+    if len(found.effects) < 2:
+        return text
+    if found.baseline_score is None or found.noise:
+        return f"{text} The losses need not add up."
+    total, gain = loss(found, sum(one.size for one in found.effects)), loss(found, found.score - found.baseline_score)
+    if math.isclose(total, gain):
+        return f"{text} The losses add up to the gain of {number(gain)}."
+    return f"{text} The losses need not add up: their sum is {number(total)}, and the gain is {number(gain)}."
+
+
+def largest_loss(structure: StructureRecord) -> str:
+    """Name the setting that stands out. Where several are about equal, naming one would mislead."""
+    if (found := structure.explanation) is None or len(found.effects) < 2:
+        return ""
+    (variable, _, size, error), second = found.effects[:2]
+    if loss(found, size) <= _STANDS_OUT * abs(second.size) + math.hypot(error, second.error):
+        return ""
+    setting = _Writer(structure, found).setting(variable)
+    return f"Of the settings tested, undoing {setting} loses most: {number(abs(size), error)}."
 
 
 def _and(words: list[str]) -> str:
@@ -38,21 +67,22 @@ class _Writer:
         self.sign = 1 if explanation.maximized else -1
 
     def text(self) -> str:
-        paragraphs = self._opening(), self._table(), self._other_variables(), self._pairs()
+        paragraphs = self._opening(), self._table(), self._other_variables(), self._pairs(joint_findings(self.found))
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
     def sentences(self) -> list[str]:
-        return [*self._opening(), *self._other_variables(), *self._pairs()]
+        special = [one for one in joint_findings(self.found) if isinstance(one, Joint) or one.gate is not None]
+        return [*self._other_variables(), *self._pairs(special)]
 
     def _opening(self) -> list[str]:
         found, verdict = self.found, ""
         better = "higher" if found.maximized else "lower"
-        text = f"The solution scores {_number(found.score, found.error)} ({better} is better)."
+        text = f"The solution scores {number(found.score, found.error)} ({better} is better)."
         if found.baseline is not None:
             changes = len(found.changes)
             score = ""
             if found.baseline_score is not None:
-                score = f", which scores {baseline_text(found) if found.noise else _number(found.baseline_score)}"
+                score = f", which scores {baseline_text(found)}"
             text += (
                 f" It makes {counted(changes, 'change')} to the baseline{score}." if changes else " It is the baseline."
             )
@@ -69,19 +99,19 @@ class _Writer:
         found = self.found
         if not found.effects:
             return []
-        rows = [("variable", "setting", "instead of", "effect on the score")]
+        rows = [("variable", "setting", "instead of", "loss if undone")]
         for variable, other, size, error in found.effects[:_TABLE_ROWS]:
-            harm = " (worse)" if self.sign * size < 0 else ""
+            harm = " (better undone)" if self.sign * size < 0 else ""
             labels = self._label(variable, found.solution[variable]), self._label(variable, other)
-            rows.append((self._name(variable), *labels, _number(size, error, "+") + harm))
+            rows.append((self._name(variable), *labels, number(loss(found, size), error) + harm))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         if rest := found.effects[_TABLE_ROWS:]:
             size, error = abs(rest[0].size), rest[0].error
             lines.append(
-                f"  and {len(rest):,} more, none larger than {rounded(size, error) if error else _number(size)}"
+                f"  and {len(rest):,} more, none larger than {rounded(size, error) if error else number(size)}"
             )
-        return lines
+        return [*lines, "", *textwrap.wrap(how_to_read(found), _WIDTH)]
 
     def _other_variables(self) -> list[str]:
         found, settled = self.found, {*self.found.infeasible, *self.structure.irrelevant}
@@ -99,25 +129,26 @@ class _Writer:
             lines += [f"Left as in the baseline: {counted(kept, 'variable')}."] if kept else []
         return lines
 
-    def _pairs(self) -> list[str]:
+    def _pairs(self, findings: Sequence[Joint | Interaction]) -> list[str]:
         if len(self.structure.names) < 2:
             return []
-        shown = joint_findings(self.found)[:_PAIR_SENTENCES]
+        shown = findings[:_PAIR_SENTENCES]
         lines = [self._of_joint(one) if isinstance(one, Joint) else self._of_pair(one) for one in shown]
+        lines += [f"And {len(findings) - len(shown):,} more like these."] * (len(findings) > len(shown))
         return [*lines, pair_counts(self.structure)]
 
     def _of_joint(self, joint: Joint) -> str:
-        size, solution = _number(abs(joint.size), joint.error), self.found.solution
+        size, solution = number(abs(joint.size), joint.error), self.found.solution
         condition = _and([self._condition(gate, solution[gate]) for gate in joint.gates])
         if len(joint.members) == 1:
             return f"Here {self._subject(joint.members[0])} matters only when {condition}, and then by {size}."
-        subject, verdict = _and(list(map(self._setting, joint.members))), self._verdict(-joint.size)
+        subject, verdict = _and(list(map(self.setting, joint.members))), self._verdict(-joint.size)
         undoing = "either or both" if len(joint.members) == 2 else "any one or two"
         condition = condition and f", and only when {condition}"
         return f"Here {subject} matter only together{condition}: undoing {undoing} makes the score {size} {verdict}."
 
     def _of_pair(self, pair: Interaction) -> str:
-        size, both = _number(abs(pair.size), pair.error), _and(list(map(self._setting, pair[:2])))
+        size, both = number(abs(pair.size), pair.error), _and(list(map(self.setting, pair[:2])))
         if pair.gate is None or pair.gate_choice is None:
             return f"Here {both} together do {size} {self._verdict(pair.size)} than the sum of their parts."
         if pair.mutual:
@@ -130,11 +161,15 @@ class _Writer:
     def _verdict(self, gain: float) -> str:
         return "better" if self.sign * gain > 0 else "worse"
 
-    def _setting(self, variable: int) -> str:
-        return f"{self._name(variable)} = {self._label(variable, self.found.solution[variable])}{self._rival(variable)}"
+    def setting(self, variable: int) -> str:
+        """A setting that was tried against the baseline's needs no word on that."""
+        found = self.found
+        is_undone = found.baseline and any(one[:2] == (variable, found.baseline[variable]) for one in found.effects)
+        rival = "" if is_undone else self._rival(variable)
+        return f"{self._name(variable)} = {self._label(variable, found.solution[variable])}{rival}"
 
     def _subject(self, variable: int) -> str:
-        return self._setting(variable) if self._rival(variable) else self._name(variable)
+        return self.setting(variable) if self._rival(variable) else self._name(variable)
 
     def _condition(self, variable: int, gene: int) -> str:
         return f"{self._name(variable)} is {self._label(variable, gene)}{self._rival(variable)}"

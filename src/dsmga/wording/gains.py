@@ -1,11 +1,19 @@
 """What a solution gains over the baseline, in a sentence."""
 
 from dsmga.messages import counted
-from dsmga.records.digits import rounded
+from dsmga.records.digits import plain, rounded, with_error
 from dsmga.records.explanation import Explanation, Gain
 from dsmga.records.result import ResultRecord
+from dsmga.records.structure import StructureRecord
 
 _MARGIN_IN_ERRORS = 3
+
+
+def number(value: float, error: float = 0.0, sign: str = "") -> str:
+    """Write a score or a difference of scores, in the same way wherever it shows."""
+    if error:
+        return with_error(value, error, sign)
+    return plain(value, 6, sign)
 
 
 def gain_sentence(gain: Gain | None, score: float, *, maximized: bool) -> str:
@@ -36,10 +44,20 @@ def _error(gain: Gain) -> float:
     return (gain.high - gain.low) / (2 * _MARGIN_IN_ERRORS)
 
 
+def baseline_score(structure: StructureRecord, result: ResultRecord | None) -> float | None:
+    if (found := structure.explanation) is not None and found.baseline_score is not None:
+        return found.baseline_score
+    if result is None or result.gain is None or result.fun_error:
+        return None
+    return result.fun - result.trials.scoring.signs[0] * result.gain.size
+
+
 def baseline_text(found: Explanation) -> str:
     """Write the baseline's score, which is known about as well as the gain or the solution's score."""
+    if found.baseline_score is None:
+        return ""
     error = max(found.error, _error(found.gain) if found.gain else 0.0)
-    return "" if found.baseline_score is None else rounded(found.baseline_score, error)
+    return rounded(found.baseline_score, error) if error else number(found.baseline_score)
 
 
 def gain_of_result(result: ResultRecord) -> str:

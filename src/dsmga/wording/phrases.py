@@ -134,6 +134,9 @@ def _of_fit(structure: StructureRecord) -> str:
         pairs = counted(len(structure.links), "pair")
         return f"Interactions showed in {pairs} among the {everything}. {_of_strongest(structure)}"
     # A headline must not wait for a fit.
+    if lazy is not None and lazy.is_ready and lazy.estimate.pairs:
+        pair = " with ".join(label(structure.names[one]) for one in lazy.estimate.pairs[0][:2])
+        return f"No interaction is confirmed among the {everything}, though a model suggests that of {pair}."
     if lazy is not None and lazy.is_ready and not lazy.estimate.predicts and not lazy.estimate.is_exact:
         return f"The data are too thin to show an interaction among the {everything}: no model predicts them well."
     return f"No interaction stood out among the {everything}."
@@ -154,16 +157,24 @@ def _of_groups(structure: StructureRecord) -> str:
         return f"{subject} form one {group}."
     if is_tangled(structure):
         overlapping = census(structure.groups, f"overlapping {group}")
-        return f"No clean groups: {subject[0].lower()}{subject[1:]} are woven together by {overlapping}."
+        return f"{subject} are woven together by {overlapping}."
     if shared := sum(count > 1 for count in counts.values()):
         return f"{subject} fall into {census(structure.groups, group)}, which share {counted(shared, variable)}."
     return f"{subject} fall into {census(structure.groups, group)}."
 
 
 def _of_no_groups(structure: StructureRecord) -> str:
-    everything = counted(len(structure.names), nouns(structure)[0])
+    variable, group = nouns(structure)
+    everything = counted(len(structure.names), variable)
     if structure.links:
-        return f"No clean groups: {counted(len(structure.links), 'link')} showed among the {everything}."
-    if structure.complete and not is_clustering(structure):
+        return f"The {everything} have {counted(len(structure.links), 'link')}, which mark out no separate {group}s."
+    if is_clustering(structure):
+        return f"The {everything} have no links, so each stands on its own."
+    if structure.complete:
         return f"No interactions: each of the {everything} can be set on its own."
-    return f"No clean groups were found among the {everything}."
+    if (found := structure.explanation) and found.independent and not found.interactions:
+        within = ", within the noise," * bool(found.noise)
+        return (
+            f"Among the {everything}, effects added up{within} in the {counted(len(found.independent), 'pair')} tested."
+        )
+    return f"Which of the {everything} interact is still open."

@@ -39,13 +39,14 @@ def summarize(structure: StructureRecord) -> str:
         "Bus": [members(structure, structure.bus, 30)] if structure.bus else [],
         "Irrelevant": [members(structure, structure.irrelevant, 30)] if structure.irrelevant else [],
     }
-    paragraphs = (
-        _wrapped(headline(structure), ""),
-        *(_section(title, lines) for title, lines in sections.items()),
-        describe(structure),
-        *_of_estimate(structure),
-        _section("Evidence", _evidence(structure)),
-    )
+    opening = headline(structure)
+    if not structure.groups and not structure.explanation:
+        opening = f"{estimate_text.most_important(structure)} {opening}".lstrip()
+    found = [_wrapped(opening, ""), *(_section(title, lines) for title, lines in sections.items())]
+    # With a baseline or without groups, the news is what the solution owes to its settings.
+    is_tuned = not structure.groups or (structure.explanation and structure.explanation.baseline)
+    paragraphs = [describe(structure), *found] if is_tuned else [*found, describe(structure)]
+    paragraphs += [*_of_estimate(structure), _section("Evidence", _evidence(structure))]
     return "\n\n".join(filter(None, paragraphs))
 
 
@@ -54,10 +55,11 @@ def _of_estimate(structure: StructureRecord) -> list[str]:
         return []
     variables = estimate_text.leading_variables(structure, estimate, _SHARES)
     rest, titles = estimate_text.other_variables(estimate, variables), estimate_text.titles(estimate)
+    weaker = [f"and {len(estimate.pairs) - _PAIRS:,} more"] * (len(estimate.pairs) > _PAIRS)
     return [
         _section(titles[0], _aligned(variables) + [rest] * bool(rest)),
-        _section(titles[1], _aligned(estimate_text.leading_pairs(structure, estimate, _PAIRS))),
-        _section("Best settings predicted", estimate_text.best_sentences(structure, estimate)),
+        _section(titles[1], _aligned(estimate_text.leading_pairs(structure, estimate, _PAIRS)) + weaker),
+        _section(estimate_text.best_title(estimate), estimate_text.best_sentences(structure, estimate)),
     ]
 
 

@@ -43,7 +43,7 @@ def best_predicted(sample: Sample, table: Table, model: Model, r2: float) -> For
     row = row * (active := space.active(row))
     (score, deviation), is_tried = model.predict(row[None]), bool((sample.rows == row).all(axis=1).any())
     inactive = tuple(np.flatnonzero(~active).tolist())
-    return Forecast(tuple(row.tolist()), score.item(0), deviation.item(0), is_tried, inactive)
+    return Forecast(tuple(row.tolist()), score.item(0), deviation.item(0), is_tried, inactive, bool(sample.sign > 0))
 
 
 def _merit(sample: Sample, model: Model, r2: float) -> Merit:

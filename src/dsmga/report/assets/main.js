@@ -1,31 +1,38 @@
 // Connects the matrix, the search box and the panel. page.py joins all scripts into one module, this one last.
 
 const byId = (id) => document.getElementById(id);
-const model = new Model(await unpack(byId("data").textContent));
-const viewport = new Viewport(new Painter(byId("matrix"), model), { onHover: hover, onPick: pick });
+document.querySelectorAll("table").forEach(offerTable);
+document.querySelectorAll("pre").forEach(offerCopy);
+document.querySelectorAll(".chart").forEach((chart) => offer(chart, pictureActions(chart, chartPicture)));
 
-function hover(cell, event) {
-  const tooltip = byId("tooltip"), frame = byId("matrix").getBoundingClientRect();
+const model = new Model(await unpack(byId("data").textContent)), modules = new Modules(model);
+const painter = new Painter(byId("matrix"), model), viewport = new Viewport(painter, { onHover: hover, onPick: pick });
+
+// `point` is in pixels of the canvas.
+function hover(cell, point) {
+  const tooltip = byId("tooltip");
   tooltip.hidden = !cell;
   if (!cell) return;
   tooltip.textContent = cellText(model, cell);
-  tooltip.style.left = `${Math.max(0, Math.min(event.clientX - frame.left + 14, frame.width - tooltip.offsetWidth))}px`;
-  tooltip.style.top = `${event.clientY - frame.top + 18}px`;
+  tooltip.style.left = `${Math.max(0, Math.min(point.x + 14, byId("matrix").clientWidth - tooltip.offsetWidth))}px`;
+  tooltip.style.top = `${point.y + 18}px`;
 }
 
 function pick(cell) {
   if (!cell) return select([], []);
   const { row, column, named } = cell, group = model.commonGroup(row, column);
-  if (group !== undefined && !named) selectGroup(group);
+  if (group !== undefined && !named && row !== column) selectGroup(group);
   else if (row === column || model.weight(row, column) !== undefined) selectVariable(row);
   else select([], []);
 }
 
-function select(card, places) {
-  byId("selection").replaceChildren(...card);
-  byId("selection").scrollTop = 0;
+function select(card, variables) {
+  const panel = byId("selection"), hadFocus = panel.contains(document.activeElement);
+  panel.replaceChildren(...card);
+  panel.scrollTop = 0;
+  if (hadFocus) (card.length ? panel : byId("search")).focus({ preventScroll: true });
   byId("groups").querySelector(".selected")?.classList.remove("selected");
-  viewport.show(places);
+  viewport.show(variables);
 }
 
 function selectGroup(group) {
@@ -34,17 +41,47 @@ function selectGroup(group) {
 }
 
 function selectVariable(variable) {
-  select(variableCard(model, variable), [variable]);
+  select(variableCard(model, modules, variable), [variable]);
+}
+
+function rearrange(moves, variable) {
+  modules.arrange(moves);
+  byId("moves").replaceChildren(...movesNote(modules));
+  for (const entry of byId("groups").querySelectorAll("[data-group]")) {
+    const members = model.membersOf(Number(entry.dataset.group)).toSorted((one, other) => model.places[one] - model.places[other]);
+    entry.lastChild.textContent = members.map((member) => model.names[member]).join(", ");
+  }
+  selectVariable(variable);
+  byId("selection").focus({ preventScroll: true });
+}
+
+function act(chosen) {
+  const { group, variable, move, undo } = chosen.dataset;
+  if (group) selectGroup(Number(group));
+  else if (variable) selectVariable(Number(variable));
+  else if (move) rearrange([...modules.moves, [Number(move), Number(byId("target").value)]], Number(move));
+  else if (undo !== undefined) rearrange(modules.moves.slice(0, -1), modules.moves.at(-1)[0]);
+  else select([], []);
+  if (chosen.closest("svg")) byId("selection").focus();
 }
 
 document.addEventListener("click", (event) => {
-  const chosen = event.target.closest("[data-group], [data-variable], [data-nothing]");
-  if (!chosen) return;
-  if (chosen.closest("svg")) byId("explorer").scrollIntoView();
-  const { group, variable } = chosen.dataset;
-  if (group) selectGroup(Number(group));
-  else if (variable) selectVariable(Number(variable));
-  else select([], []);
+  const chosen = event.target.closest("[data-group], [data-variable], [data-move], [data-undo], [data-nothing]");
+  if (chosen) act(chosen);
+});
+
+// The tree is one stop for Tab. The arrow keys go through its circles, level by level.
+const circles = [...(byId("tree")?.children ?? [])];
+circles.forEach((circle) => (circle.tabIndex = circle === circles.at(-1) ? 0 : -1));
+byId("tree")?.addEventListener("keydown", (event) => {
+  const [across, down] = ARROWS[event.key] ?? [0, 0], next = circles[circles.indexOf(event.target) + across - down];
+  if (event.key === "Enter" || event.key === " ") act(event.target);
+  else if (!across && !down) return;
+  else if (next) {
+    [event.target.tabIndex, next.tabIndex] = [-1, 0];
+    next.focus();
+  }
+  event.preventDefault();
 });
 
 byId("search").addEventListener("input", (event) => {
@@ -60,4 +97,26 @@ byId("search").addEventListener("keydown", (event) => {
 byId("zoom-in").addEventListener("click", () => viewport.zoom(2));
 byId("zoom-out").addEventListener("click", () => viewport.zoom(0.5));
 byId("zoom-fit").addEventListener("click", () => viewport.zoom(0));
+
+// Paper and saved pictures are white, whatever the screen's theme.
+function onPaper(wanted) {
+  document.documentElement.classList.toggle("paper", wanted);
+  viewport.repaint();
+}
+let unfolded = [];
+addEventListener("beforeprint", () => {
+  unfolded = [...document.querySelectorAll("details:not([open])")];
+  unfolded.forEach((details) => (details.open = true));
+  onPaper(true);
+});
+addEventListener("afterprint", () => {
+  unfolded.forEach((details) => (details.open = false));
+  onPaper(false);
+});
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => viewport.repaint());
+offerMatrix(byId("matrix").parentElement, model, modules, () => new Promise((done) => {
+  onPaper(true);
+  byId("matrix").toBlob(done);
+  onPaper(false);
+}));
 requestAnimationFrame(() => (byId("explorer").dataset.ready = ""));

@@ -1,4 +1,4 @@
-// What is known of the variables, which are named by their position in the matrix. payload.py writes it.
+// What is known of the variables, which are named by their first position in the matrix. payload.py writes it.
 
 const ARRAY_TYPES = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array };
 
@@ -34,7 +34,14 @@ class Model {
     this.groupStarts = offsets(this.groupSizes);
     this.schemaStarts = offsets(this.schemaLengths);
     this.tested = new Set(this.independent.map((pair) => this.pairKey(...pair)));
-    this.measured = new Map(this.interactions.map(([one, other, size]) => [this.pairKey(one, other), size]));
+    this.measured = new Map(this.interactions.map(([one, other, gain, size]) => [
+      this.pairKey(one, other),
+      { one, other, gain, text: `together ${size} ${gain > 0 ? "better" : "worse"} than the sum of their parts` },
+    ]));
+    // A move changes these: the variable at each place, the place of each variable, and the members of some groups.
+    this.order = [...this.names.keys()];
+    this.places = Uint32Array.from(this.order);
+    this.moved = new Map();
     this.expandLinks();
     this.indexHomes();
   }
@@ -50,7 +57,6 @@ class Model {
       }
     }
     Object.assign(this, { rows, columns, weights });
-    this.strongest = Math.max(-weightByCode[0], weightByCode.at(-1));
   }
 
   indexHomes() {
@@ -64,7 +70,7 @@ class Model {
   }
 
   membersOf(group) {
-    return [...this.members.subarray(this.groupStarts[group], this.groupStarts[group + 1])];
+    return this.moved.get(group) ?? [...this.members.subarray(this.groupStarts[group], this.groupStarts[group + 1])];
   }
 
   schemataOf(group) {
@@ -96,28 +102,33 @@ class Model {
     return this.stored(row, column) ?? (this.directed ? undefined : this.stored(column, row));
   }
 
+  // The same pairs as Layout.dots.
+  isDot(row, column) {
+    return !this.complete && this.measured.has(this.pairKey(row, column));
+  }
+
   // The same answers as Structure.relation.
   relation(row, column) {
     const weight = this.weight(row, column);
     if (this.clustering) return weight === undefined ? "No link" : `Link of weight ${weight}`;
     const measured = this.measured.get(this.pairKey(row, column));
-    if (measured) return `They interact: ${measured} beyond the sum of their effects`;
+    if (this.isDot(row, column)) return `They interact: ${measured.text}`;
     const estimated = this.estimated[this.indexOfLink(row, column) ?? this.indexOfLink(column, row)];
     if (estimated) return `Estimated to interact, with strength ${weight}`;
-    if (weight !== undefined) return `They interact, with strength ${weight}`;
+    if (weight !== undefined) return `They interact, with strength ${weight}${measured ? `. Here: ${measured.text}` : ""}`;
     return this.complete || this.tested.has(this.pairKey(row, column)) ? "Independent" : "Untested as a pair";
   }
 
-  // A variable's partners with their weights, strongest first.
-  partners(variable) {
-    const found = new Map();
+  // A variable's links, strongest first. An `outward` one lies in its row.
+  linksOf(variable) {
+    const found = [];
     this.weights.forEach((weight, link) => {
-      const row = this.rows[link], column = this.columns[link];
-      if ((row === variable) === (column === variable)) return;
-      const partner = row + column - variable;
-      if (Math.abs(weight) >= Math.abs(found.get(partner) ?? 0)) found.set(partner, weight);
+      const row = this.rows[link], column = this.columns[link], outward = row === variable;
+      if (outward !== (column === variable)) found.push({ partner: outward ? column : row, weight, outward });
     });
-    return [...found].sort((one, other) => Math.abs(other[1]) - Math.abs(one[1]));
+    const size = ({ partner, weight }) =>
+      Math.abs(this.isDot(variable, partner) ? this.measured.get(this.pairKey(variable, partner)).gain : weight);
+    return found.sort((one, other) => size(other) - size(one));
   }
 
   // The other groups that a group is linked with, and the links' total weight, strongest first.
@@ -127,9 +138,9 @@ class Model {
       const row = this.rows[link], column = this.columns[link];
       if (inside.has(row) === inside.has(column)) return;
       const other = this.homes[inside.has(row) ? column : row][0];
-      if (other < this.groupCount) totals.set(other, (totals.get(other) ?? 0) + Math.abs(weight));
+      if (other < this.groupCount) totals.set(other, (totals.get(other) ?? 0) + weight);
     });
-    return [...totals].sort((one, other) => other[1] - one[1]);
+    return [...totals].sort((one, other) => Math.abs(other[1]) - Math.abs(one[1]));
   }
 
   // Groups come before the blocks of other levels, and those run from the lowest level up.
@@ -139,6 +150,7 @@ class Model {
   }
 
   title(group) {
+    if (this.moduleNames?.[group] !== undefined) return `${group + 1}. ${this.moduleNames[group]}`;
     if (group < this.groupCount) return `${capitalized(this.nouns[1])} ${group + 1}`;
     return `${group in this.levels ? `Level ${this.levels[group]} block` : "Block"} of ${this.groupSizes[group]}`;
   }
@@ -147,6 +159,12 @@ class Model {
     if (this.bus.includes(variable)) return "Part of the bus";
     if (this.irrelevant.includes(variable)) return "No effect showed";
     return this.homes[variable].length ? "" : `In no ${this.nouns[1]}`;
+  }
+
+  whereabouts(variable) {
+    const homes = this.homes[variable].filter((group) => group < this.groupCount);
+    const more = homes.length > 1 ? ` and ${homes.length - 1} more` : "";
+    return this.role(variable) || this.title(this.homes[variable][0]) + more;
   }
 
   choice(variable, gene) {

@@ -1,7 +1,7 @@
 // The cards beside the matrix. Users' text enters the page only as text nodes, through `element`.
 
-const MOST_ROWS = 300;
-const MOST_PARTNERS = 12;
+const MOST_MATCHES = 300;
+const MOST_HOMES = 12;
 
 function element(name, ...children) {
   const made = document.createElement(name);
@@ -9,24 +9,24 @@ function element(name, ...children) {
   return made;
 }
 
-// A click on it selects a "group" or a "variable", or with "nothing" closes the card.
-function selector(kind, number, ...children) {
-  const button = element("button", ...children);
-  button.dataset[kind] = number;
-  return button;
+// main.js acts on a click by the button's data, such as {group: 3}.
+function button(data, ...children) {
+  const made = element("button", ...children);
+  Object.assign(made.dataset, data);
+  return made;
 }
 
-function tableOf(header, rows, total) {
+function tableOf(header, rows) {
   const row = (name) => (cells) => element("tr", ...cells.map((cell) => element(name, cell)));
-  return [element("table", row("th")(header), ...rows.map(row("td"))), ...remainder(total - rows.length)];
+  return rows.length ? [element("table", row("th")(header), ...rows.map(row("td")))] : [];
 }
 
 const remainder = (count) => (count > 0 ? [element("p", `and ${count.toLocaleString("en")} more`)] : []);
+const figure = (value) => String(Number(value.toPrecision(6)));
+const signed = (value) => Object.assign(element("span", figure(value)), { className: value < 0 ? "negative" : "" });
 
 function heading(title, facts) {
-  const close = selector("nothing", "", "×");
-  close.className = "close";
-  close.ariaLabel = "Close";
+  const close = Object.assign(button({ nothing: "" }, "×"), { className: "close", ariaLabel: "Close" });
   return [element("h3", title), close, element("p", element("small", facts.filter(Boolean).join(" · ")))];
 }
 
@@ -38,51 +38,88 @@ function groupCard(model, group) {
     group in model.generations && `compressed in generation ${model.generations[group]}`,
   ];
   const header = ["Member", ...schemata.map((_, rank) => (rank ? `No. ${rank + 1}` : "Leading setting"))];
-  const rows = members.slice(0, MOST_ROWS).map((member, index) => [
-    selector("variable", member, model.names[member]),
+  const rows = members.map((member, index) => [
+    button({ variable: member }, model.names[member]),
     ...schemata.map((schema) => model.choice(member, schema[index])),
   ]);
-  const ties = model.clustering ? tieTable(model, model.ties(group)) : [];
-  return [...heading(model.title(group), facts), ...tableOf(header, rows, members.length), ...ties];
+  const ties = (model.clustering ? model.ties(group) : []).map(([other, weight]) => [
+    button({ group: other }, model.title(other)),
+    signed(weight),
+  ]);
+  return [...heading(model.title(group), facts), ...tableOf(header, rows), ...tableOf(["Linked with", "Total weight"], ties)];
 }
 
-function tieTable(model, ties) {
-  const rows = ties.slice(0, MOST_PARTNERS).map(([other, weight]) => [
-    selector("group", other, model.title(other)),
-    String(Number(weight.toPrecision(3))),
+function variableCard(model, modules, variable) {
+  const homes = [...model.homes[variable]], links = model.linksOf(variable);
+  const groups = homes.slice(0, MOST_HOMES).flatMap((group) => ["; ", button({ group }, model.title(group))]);
+  const negative = links.filter((link) => link.weight < 0).length, today = model.today?.[variable];
+  const facts = [model.role(variable), counted(links.length, "link"), negative && `${negative} negative`];
+  const rows = links.map(({ partner, weight, outward }) => [
+    ...(model.directed ? [outward ? "→ to" : "← from"] : []),
+    button({ variable: partner }, model.names[partner]),
+    model.isDot(variable, partner) ? model.measured.get(model.pairKey(variable, partner)).text : signed(weight),
+    model.whereabouts(partner),
   ]);
-  return ties.length ? tableOf(["Linked with", "Total weight"], rows, ties.length) : [];
-}
-
-function variableCard(model, variable) {
-  const homes = [...model.homes[variable]], partners = model.partners(variable);
-  const groups = homes.slice(0, MOST_PARTNERS).flatMap((group) => [", ", selector("group", group, model.title(group))]);
-  const rows = partners.slice(0, MOST_ROWS).map(([partner, weight]) => [
-    selector("variable", partner, model.names[partner]),
-    weight ? String(weight) : "shown by flips",
-  ]);
-  const header = model.clustering ? ["Linked with", "Weight"] : ["Linked with", "Strength"];
+  const header = [...(model.directed ? ["Direction"] : []), "Linked with", model.clustering ? "Weight" : "Strength"];
   return [
-    ...heading(model.names[variable], [model.role(variable), counted(partners.length, "partner")]),
-    ...(homes.length ? [element("p", "In ", ...groups.slice(1)), ...remainder(homes.length - MOST_PARTNERS)] : []),
-    ...(rows.length ? tableOf(header, rows, partners.length) : []),
+    ...heading(model.names[variable], [...facts, today && `today in ${today}`]),
+    ...(homes.length ? [element("p", "In ", ...groups.slice(1)), ...remainder(homes.length - MOST_HOMES)] : []),
+    ...(model.clustering ? placement(modules, variable) : []),
+    ...tableOf([...header, `Its ${model.nouns[1]}`], rows),
   ];
 }
 
+// Why an element is where it is, and the means to move it.
+function placement(modules, variable) {
+  const pulls = modules.pulls(variable), own = modules.of(variable), rival = pulls.find((pull) => !pull.own);
+  const reasons = [];
+  if (modules.moves.some(([moved]) => moved === variable)) reasons.push("You moved it here.");
+  else if (own.includes(BUS)) reasons.push(`Its links reach ${counted(pulls.filter((pull) => !pull.own).length, "module")}, so it is on the bus.`);
+  if (!rival) reasons.push(own.length ? "It has no link with another module." : "It has no link with any module.");
+  else if (rival.gain < 0) reasons.push("Its links hold it here: any move would cut more weight.");
+  else if (rival.gain === 0) reasons.push(`It is tied as strongly to ${modules.title(rival.module)}.`);
+  else {
+    reasons.push(`Moving it to ${modules.title(rival.module)} would lower the weight cut by ${figure(rival.gain)}.`);
+    reasons.push("The clustering also weighs the modules' sizes, or one module would be best.");
+  }
+  reasons.push(...modules.wishes(variable).map(({ text }) => `Wished ${text}.`));
+  const rows = pulls.map(({ module, links, weight, gain, own }) => [
+    modules.title(module), String(links), signed(weight), own ? "is here" : signed(gain),
+  ]);
+  const targets = new Set([...pulls.map((pull) => pull.module), ...modules.all()].filter((one) => !own.includes(one)));
+  const choice = element("select", ...[...targets].map((module) => new Option(modules.title(module), module)));
+  Object.assign(choice, { id: "target", ariaLabel: "The module to move it to" });
+  const mover = Object.assign(element("p", choice, button({ move: variable }, "Move there")), { className: "controls" });
+  const header = ["Module", "Links", "Weight", "Gain if moved"];
+  return [element("p", reasons.join(" ")), ...(targets.size ? [mover] : []), ...tableOf(header, rows)];
+}
+
+function movesNote(modules) {
+  if (!modules.moves.length) return [];
+  const now = modules.tally(), before = modules.proposed, count = (value) => value.toLocaleString("en");
+  const sentences = [
+    `After your ${counted(modules.moves.length, "move")}, inside modules: ${count(now.inside)} of`,
+    `${counted(now.links, now.negative ? "positive link" : "link")} (proposed: ${count(before.inside)}).`,
+    `Weight cut: ${figure(now.cutWeight)} (proposed: ${figure(before.cutWeight)}).`,
+    now.negative && `Negative links kept apart: ${count(now.apart)} (proposed: ${count(before.apart)}).`,
+    ...modules.wishes().map(({ text, holds }) => !holds && `This breaks the wish ${text}.`),
+    "The rest of the page describes the proposal. To keep your moves, save the modules as CSV.",
+  ];
+  return [element("p", sentences.filter(Boolean).join(" ")), button({ undo: "" }, "Undo the last move")];
+}
+
 function matchList(model, matches) {
-  const buttons = matches.slice(0, MOST_ROWS).map((variable) => {
-    const place = model.role(variable) || model.title(model.homes[variable][0]);
-    return selector("variable", variable, model.names[variable], " ", element("small", place));
-  });
+  const buttons = matches.slice(0, MOST_MATCHES).map((variable) =>
+    button({ variable }, model.names[variable], " ", element("small", model.whereabouts(variable))));
   const summary = element("p", `${counted(matches.length, model.nouns[0])} found`);
-  return [summary, ...buttons, ...remainder(matches.length - MOST_ROWS)];
+  return [summary, ...buttons, ...remainder(matches.length - MOST_MATCHES)];
 }
 
 function cellText(model, { row, column }) {
   const group = model.commonGroup(row, column), names = model.names;
   const lines = row === column
     ? [names[row], model.role(row)]
-    : [model.directed ? `Row: ${names[row]}\nColumn: ${names[column]}` : `${names[row]} and ${names[column]}`,
+    : [model.directed ? `From ${names[row]} to ${names[column]}` : `${names[row]} and ${names[column]}`,
        model.relation(row, column)];
   return [...lines, group !== undefined && model.title(group)].filter(Boolean).join("\n");
 }
