@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.stats import norm
 
+import dsmga
 from dsmga.archive import FAILED
 from dsmga.kernels import random_state
 from dsmga.methods.sampling import flipped
@@ -51,3 +52,9 @@ def test_the_warp_keeps_the_order_of_any_scores(scores, noise):
     else:
         np.testing.assert_array_equal(np.diff(values) > 0, scores[1:] > scores[:-1])
         assert values.std() == pytest.approx(1)
+
+
+def test_the_opening_tries_nearly_every_choice_once_before_any_twice():
+    options = {"max_evaluations": 36, "noisy": False, "explain": False, "rng": 0}
+    trials = dsmga.maximize(lambda x: x["a"], dict.fromkeys("abc", range(12)), **options).trials[:10]
+    assert sum(len({trial[name] for trial in trials}) for name in "abc") >= 27  # Random ones would give 21.

@@ -14,6 +14,7 @@ from dsmga.methods.sampling import near_the_best, random_rows
 from dsmga.methods.steps import Parallel, Step
 from dsmga.methods.surrogate.digits import Digits
 from dsmga.methods.surrogate.moves import Mover
+from dsmga.methods.surrogate.opening import opening_length, scattered
 from dsmga.methods.surrogate.proposal import Proposer, Worth, log_expected_improvement
 from dsmga.model.blas import one_thread
 from dsmga.model.process.fitting import Fit, Process
@@ -24,8 +25,6 @@ from dsmga.structure import Structure
 _WINDOW, _NOISY_WINDOW = 160, 400
 """The most evaluations in one fit, whose cost grows with the cube of their number. Under noise, old ones still tell."""
 _LEAST_OPENING = 6
-_OPENING, _OPENING_AMONG_MANY, _MANY_VARIABLES = 14, 8, 25
-"""Random candidates find the right region of a few variables. Among many, they all score much alike."""
 _RATE = 100
 """A new evaluation earns this many gradient steps over the size of the fit, and at most two."""
 _PATIENCE, _PATIENCE_PER_FLIP = 25, 0.8
@@ -53,8 +52,7 @@ class SurrogateSearch(Search):
     def __init__(self, context: Context, rng: np.random.Generator) -> None:
         super().__init__(context, rng)
         self._process = Process(layout_of(context.sizes, context.blank.choices), context.noise > 0)
-        opening = _OPENING if len(context.sizes) < _MANY_VARIABLES else _OPENING_AMONG_MANY
-        self._opening = min(opening, (context.budget or sys.maxsize) // 3)
+        self._opening = min(opening_length(context), (context.budget or sys.maxsize) // 3)
         self._patience = _PATIENCE + _PATIENCE_PER_FLIP * context.flips
         self._belief: Belief | None = None
         self._fitted_to = 0
@@ -96,7 +94,8 @@ class SurrogateSearch(Search):
         scored = archive.known - self._forgotten
         ready = scored >= max(_LEAST_OPENING, self._opening - len(self._pending)) and not self._fruitless
         if (genes := self._proposal() if ready else None) is None:
-            genes = near_the_best(context, self.rng) if self._fruitless % 2 else random_rows(context, self.rng, 1)[0]
+            is_near = self._fruitless % 2
+            genes = near_the_best(context, self.rng) if is_near else scattered(context, self.rng, self._pending)
         before = len(archive)
         self._pending.append(genes)
         yield genes
