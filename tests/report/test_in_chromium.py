@@ -136,7 +136,7 @@ def test_a_part_shows_its_links_and_can_be_moved_and_the_modules_saved(show, tmp
     matrix[0], matrix[:, 0] = 0, 0
     mate = next(group for group in given.groups if 0 in group)[1]
     stranger = next(group for group in given.groups if 0 not in group)[0]
-    matrix[0, mate], matrix[stranger, 0] = 3, -2
+    matrix[mate, 0], matrix[0, stranger] = 3, -2  # A source is a column.
     structure = dsmga.cluster(matrix, names=names, together=[(0, mate)])
     modules, before = list(modules_of(structure)), tally(structure.links, structure.groups, structure.bus)
     move = next(one for one in single_moves(structure.links, modules) if one.element == 0)
@@ -162,6 +162,9 @@ def test_a_part_shows_its_links_and_can_be_moved_and_the_modules_saved(show, tmp
     assert "'=1+1" in [row[0] for row in rows_of(path)]
     again = dsmga.cluster(matrix, names=names, current=read_current(path, names, None)[0])
     assert set(map(frozenset, again.clustering.current.groups)) == set(map(frozenset, modules))
+    labels, read = dsmga.read_dsm(saved(page, page, "CSV of the links").rename(tmp_path / "links.csv"))
+    order = list(map(names.index, labels))
+    np.testing.assert_array_equal(read, matrix[np.ix_(order, order)])
     page.get_by_role("button", name="Undo the last move").click()
     expect(page.locator("#moves")).to_be_hidden()
     expect(pulls.first).to_have_text(home)
@@ -232,7 +235,7 @@ def test_an_estimated_link_says_so(show):
 def test_a_directed_link_shows_in_one_direction_only(show):
     page = show(examples.one_way())
     page.hover("#matrix", position=cell(page, 1, 0, 3))
-    expect(page.locator("#tooltip")).to_contain_text("From valve to pump Link of weight -2.5")
+    expect(page.locator("#tooltip")).to_contain_text("From pump to valve Link of weight -2.5")
     page.hover("#matrix", position=cell(page, 0, 1, 3))
     expect(page.locator("#tooltip")).to_contain_text("No link")
 

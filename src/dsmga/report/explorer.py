@@ -105,6 +105,7 @@ def _legend(layout: Layout) -> Markup:
     note = (
         f"Only {counted(tested, 'pair')} had flips together, so dots show where tests were made, and mark no {group}."
     )
+    unboxed = len(set(structure.groups)) - len(layout.outlines)
     entries = (
         (True, ramp(weights.tolist(), strongest, link)),
         (True, ramp(gains, max(map(abs, gains), default=0), "flipped together, and gain beyond their parts:", "dot")),
@@ -114,7 +115,8 @@ def _legend(layout: Layout) -> Markup:
         (layout.shared, key("var(--orange)", f"shared {variable}")),
         (structure.bus, key("#cc79a755", "bus")),
         (structure.irrelevant, key("#8a939c44", "no effect")),
-        (structure.directed, tag("span", "A link runs from its row to its column.")),
+        (unboxed > 0, tag("span", f"Without a box, for not lying together: {counted(unboxed, group)}.")),
+        (structure.directed, tag("span", "A link runs from its column to its row.")),
         (gains and 2 * tested < layout.size * (layout.size - 1), tag("span", note)),
         (True, tag("span", "Zoom in to see every name and number.", id="sampled", hidden="")),
     )

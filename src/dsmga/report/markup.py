@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TypeAlias
 
+_UNFOLDED_ROWS = 16
+"""On a screen, a longer table shows its first rows and a button for the rest."""
+
 
 class Markup(str):
     """HTML that is safe as it stands."""
@@ -32,8 +35,9 @@ def tag(name: str, /, *contents: Content, **attributes: object) -> Markup:
 def table(header: Sequence[str], rows: Iterable[Sequence[Content]], kind: str = "") -> Markup:
     """Return a table of the CSS class `kind`, in a frame that scrolls sideways if the window is too narrow."""
     head = tag("thead", tag("tr", [tag("th", cell) for cell in header]))
-    body = tag("tbody", [tag("tr", [tag("td", cell) for cell in row]) for row in rows])
-    return tag("div", tag("table", head, body, class_=kind), class_="frame")
+    body = [tag("tr", [tag("td", cell) for cell in row]) for row in rows]
+    kind += " folded" * (len(body) > _UNFOLDED_ROWS)
+    return tag("div", tag("table", head, tag("tbody", body), class_=kind), class_="frame")
 
 
 def bullets(lines: Sequence[str]) -> Markup | None:

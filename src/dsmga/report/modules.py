@@ -33,9 +33,9 @@ def _interfaces(structure: StructureRecord) -> Markup | None:
     names, crossing, rows = titles(structure), list(interfaces(structure).items()), []
     for (first, second), links in crossing[:_INTERFACES]:
         strongest = max(links, key=lambda link: abs(link.weight))
-        example = members(structure, strongest[:1]) + (" → " if structure.directed else " - ")
+        example = members(structure, [strongest.column]) + (" → " if structure.directed else " - ")
         figures = str(len(links)), str(sum(link.weight < 0 for link in links)), f"{sum(one.weight for one in links):g}"
-        rows.append((names[first], names[second], *figures, example + members(structure, strongest[1:2])))
+        rows.append((names[first], names[second], *figures, example + members(structure, [strongest.row])))
     text = "The links between each two modules of the proposal, the heaviest first."
     text += f" These are {len(rows):,} of {len(crossing):,} pairs." * (len(rows) < len(crossing))
     header = "Module", "and", "Links", "Negative", "Total weight", "Strongest"

@@ -48,9 +48,12 @@ function rearrange(moves, variable) {
   modules.arrange(moves);
   byId("moves").replaceChildren(...movesNote(modules));
   for (const entry of byId("groups").querySelectorAll("[data-group]")) {
-    const members = model.membersOf(Number(entry.dataset.group)).toSorted((one, other) => model.places[one] - model.places[other]);
+    const members = model.membersOf(Number(entry.dataset.group))
+      .toSorted((one, other) => model.places[one] - model.places[other]);
     entry.lastChild.textContent = members.map((member) => model.names[member]).join(", ");
   }
+  byId("search").value = "";
+  search("");
   selectVariable(variable);
   byId("selection").focus({ preventScroll: true });
 }
@@ -84,13 +87,15 @@ byId("tree")?.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-byId("search").addEventListener("input", (event) => {
-  const query = event.target.value.trim(), matches = query ? model.search(query) : [];
+function search(query) {
+  const matches = query ? model.search(query) : [];
   byId("groups").hidden = Boolean(query);
   byId("matches").replaceChildren(...(query ? matchList(model, matches) : []));
   if (matches.length === 1) selectVariable(matches[0]);
   else select([], matches);
-});
+}
+
+byId("search").addEventListener("input", (event) => search(event.target.value.trim()));
 byId("search").addEventListener("keydown", (event) => {
   if (event.key === "Enter") byId("matches").querySelector("button")?.click();
 });

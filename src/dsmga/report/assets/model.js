@@ -115,16 +115,17 @@ class Model {
     if (this.isDot(row, column)) return `They interact: ${measured.text}`;
     const estimated = this.estimated[this.indexOfLink(row, column) ?? this.indexOfLink(column, row)];
     if (estimated) return `Estimated to interact, with strength ${weight}`;
-    if (weight !== undefined) return `They interact, with strength ${weight}${measured ? `. Here: ${measured.text}` : ""}`;
+    const here = measured ? `. Here: ${measured.text}` : "";
+    if (weight !== undefined) return `They interact, with strength ${weight}${here}`;
     return this.complete || this.tested.has(this.pairKey(row, column)) ? "Independent" : "Untested as a pair";
   }
 
-  // A variable's links, strongest first. An `outward` one lies in its row.
+  // A variable's links, strongest first. A link runs from its column to its row, as in sheets/links.py.
   linksOf(variable) {
     const found = [];
     this.weights.forEach((weight, link) => {
-      const row = this.rows[link], column = this.columns[link], outward = row === variable;
-      if (outward !== (column === variable)) found.push({ partner: outward ? column : row, weight, outward });
+      const row = this.rows[link], column = this.columns[link], outward = column === variable;
+      if (outward !== (row === variable)) found.push({ partner: outward ? row : column, weight, outward });
     });
     const size = ({ partner, weight }) =>
       Math.abs(this.isDot(variable, partner) ? this.measured.get(this.pairKey(variable, partner)).gain : weight);

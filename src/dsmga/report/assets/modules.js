@@ -60,7 +60,8 @@ class Modules {
   wishes(element) {
     const { together = [], apart = [], maxSize } = this.model.wishes ?? {};
     const named = (set) => set.map((one) => this.model.names[one]).join(", ");
-    const most = (set) => Math.max(0, ...this.all().map((module) => set.filter((one) => this.of(one).includes(module)).length));
+    const most = (set) =>
+      Math.max(0, ...this.all().map((module) => set.filter((one) => this.of(one).includes(module)).length));
     const concern = (set) => element === undefined || set.includes(element);
     const fits = () => this.all().every((module) => this.members(module).length <= maxSize);
     return [
@@ -100,7 +101,7 @@ class Modules {
       if (pieces.length && pieces.at(-1)[0] + pieces.at(-1)[1] === place) pieces.at(-1)[1]++;
       else pieces.push([place, 1]);
     }
-    if (pieces.length > MOST_PIECES) return [];
+    if (pieces.length > (this.model.tangled ? 1 : MOST_PIECES)) return [];
     return pieces.flatMap(([top, height]) => pieces.map(([left, width]) => [top, left, height, width, module]));
   }
 }

@@ -10,7 +10,8 @@ class Painter {
     this.model = model;
     this.pen = canvas.getContext("2d");
     this.dots = model.complete ? [] : [...model.measured.values()];
-    this.dotted = new Set(this.dots.flatMap(({ one, other }) => [model.indexOfLink(one, other), model.indexOfLink(other, one)]));
+    const links = ({ one, other }) => [model.indexOfLink(one, other), model.indexOfLink(other, one)];
+    this.dotted = new Set(this.dots.flatMap(links));
   }
 
   // Sets `margin`, the room for names, and `side`, that of the cells, in CSS pixels.
@@ -18,10 +19,11 @@ class Painter {
     const width = this.canvas.clientWidth, ratio = Math.max(2, window.devicePixelRatio); // Sharp on paper too.
     this.canvas.width = this.canvas.height = Math.round(width * ratio);
     this.pen.scale(ratio, ratio);
-    this.pen.font = "12px system-ui, sans-serif";
-    const longest = this.model.names.reduce((best, name) => (name.length > best.length ? name : best), "");
+    this.pen.font = "bold 12px system-ui, sans-serif";
+    const longest = this.model.names.toSorted((one, other) => other.length - one.length).slice(0, 20);
+    const widest = Math.max(...longest.map((name) => this.pen.measureText(name).width));
     const spare = Math.min(0.4 * width, Math.max(0.22 * width, width - 20 * this.model.size));
-    this.margin = Math.ceil(Math.min(this.pen.measureText(longest).width + 16, spare));
+    this.margin = Math.ceil(Math.min(widest + 10, spare));
     this.side = Math.max(1, width - this.margin - 1);
   }
 
@@ -100,7 +102,8 @@ class Painter {
 
   // Pairs that were flipped together: a dash if they add up, and else a dot, on a colour scale of their own.
   drawTests() {
-    const { pen, model, cell } = this, largest = this.dots.reduce((most, { gain }) => Math.max(most, Math.abs(gain)), 0);
+    const { pen, model, cell } = this;
+    const largest = this.dots.reduce((most, { gain }) => Math.max(most, Math.abs(gain)), 0);
     const centres = (one, other) => [[one, other], [other, one]].map(([row, column]) =>
       [this.x(model.places[column] + 0.5), this.y(model.places[row] + 0.5)]);
     pen.fillStyle = colour("grey");
@@ -122,9 +125,14 @@ class Painter {
     const { pen, cell, side } = this;
     Object.assign(pen, { font: "bold 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
     Object.assign(pen, { fillStyle: colour("ink"), strokeStyle: colour("page"), lineWidth: 3, lineJoin: "round" });
+    const taken = new Set();
     for (const [top, left, height, , group] of this.model.groupBoxes) {
       if (top !== left || height * cell < SMALLEST_TEXT) continue;
-      const middle = top + Math.floor((height - 1) / 2) + 0.5, beside = this.x(left + height) + 12;
+      let middle = top + Math.floor((height - 1) / 2) + 0.5;
+      while (taken.has(middle)) middle++; // Boxes may overlap.
+      if (middle > top + height) continue;
+      taken.add(middle);
+      const beside = this.x(left + height) + 12;
       const x = cell >= 14 ? this.x(middle) : beside < side - 10 ? beside : this.x(left) - 12;
       pen.strokeText(group + 1, x, this.y(middle));
       pen.fillText(group + 1, x, this.y(middle));

@@ -46,7 +46,8 @@ function groupCard(model, group) {
     button({ group: other }, model.title(other)),
     signed(weight),
   ]);
-  return [...heading(model.title(group), facts), ...tableOf(header, rows), ...tableOf(["Linked with", "Total weight"], ties)];
+  const tables = [...tableOf(header, rows), ...tableOf(["Linked with", "Total weight"], ties)];
+  return [...heading(model.title(group), facts), ...tables];
 }
 
 function variableCard(model, modules, variable) {
@@ -73,14 +74,15 @@ function variableCard(model, modules, variable) {
 function placement(modules, variable) {
   const pulls = modules.pulls(variable), own = modules.of(variable), rival = pulls.find((pull) => !pull.own);
   const reasons = [];
-  if (modules.moves.some(([moved]) => moved === variable)) reasons.push("You moved it here.");
-  else if (own.includes(BUS)) reasons.push(`Its links reach ${counted(pulls.filter((pull) => !pull.own).length, "module")}, so it is on the bus.`);
+  const wasMoved = modules.moves.some(([moved]) => moved === variable);
+  if (wasMoved) reasons.push("You moved it here.");
+  else if (own.includes(BUS)) reasons.push(`It is on the bus, with links to ${counted(pulls.length - 1, "module")}.`);
   if (!rival) reasons.push(own.length ? "It has no link with another module." : "It has no link with any module.");
   else if (rival.gain < 0) reasons.push("Its links hold it here: any move would cut more weight.");
   else if (rival.gain === 0) reasons.push(`It is tied as strongly to ${modules.title(rival.module)}.`);
   else {
     reasons.push(`Moving it to ${modules.title(rival.module)} would lower the weight cut by ${figure(rival.gain)}.`);
-    reasons.push("The clustering also weighs the modules' sizes, or one module would be best.");
+    if (!wasMoved) reasons.push("The clustering also weighs the modules' sizes, or one module would be best.");
   }
   reasons.push(...modules.wishes(variable).map(({ text }) => `Wished ${text}.`));
   const rows = pulls.map(({ module, links, weight, gain, own }) => [
@@ -89,7 +91,8 @@ function placement(modules, variable) {
   const targets = new Set([...pulls.map((pull) => pull.module), ...modules.all()].filter((one) => !own.includes(one)));
   const choice = element("select", ...[...targets].map((module) => new Option(modules.title(module), module)));
   Object.assign(choice, { id: "target", ariaLabel: "The module to move it to" });
-  const mover = Object.assign(element("p", choice, button({ move: variable }, "Move there")), { className: "controls" });
+  const mover = element("p", choice, button({ move: variable }, "Move there"));
+  mover.className = "controls";
   const header = ["Module", "Links", "Weight", "Gain if moved"];
   return [element("p", reasons.join(" ")), ...(targets.size ? [mover] : []), ...tableOf(header, rows)];
 }
@@ -119,7 +122,7 @@ function cellText(model, { row, column }) {
   const group = model.commonGroup(row, column), names = model.names;
   const lines = row === column
     ? [names[row], model.role(row)]
-    : [model.directed ? `From ${names[row]} to ${names[column]}` : `${names[row]} and ${names[column]}`,
+    : [model.directed ? `From ${names[column]} to ${names[row]}` : `${names[row]} and ${names[column]}`,
        model.relation(row, column)];
   return [...lines, group !== undefined && model.title(group)].filter(Boolean).join("\n");
 }

@@ -1,6 +1,5 @@
 // Buttons that copy the command, unfold a long table, and save a table or a picture. Nothing leaves the computer.
 
-const OPEN_ROWS = 12;
 const SVG_SPACE = "http://www.w3.org/2000/svg";
 
 // Add a row of buttons after a part of the page. `actions` maps each label to what its button does.
@@ -21,7 +20,8 @@ function download(part, ending, blob) {
 
 // A spreadsheet would run text that starts like a formula. The apostrophe is the one that sheets/cells.py removes.
 function csv(rows) {
-  const inert = (text) => (/^['\s]*[=+\-@]/.test(text) && !/^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text) ? `'${text}` : text);
+  const formula = /^['\s]*[=+\-@]/, number = /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/;
+  const inert = (text) => (formula.test(text) && !number.test(text) ? `'${text}` : text);
   const lines = rows.map((row) => row.map((cell) => `"${inert(String(cell)).replaceAll('"', '""')}"`).join(","));
   return new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" });
 }
@@ -49,7 +49,8 @@ function chartPicture(part) {
   const width = Math.max(svg.clientWidth, 600), floor = margin("Top") + svg.clientHeight + margin("Bottom");
   const legend = [...part.querySelectorAll(".legend > span")].flatMap((entry, line) => {
     const fill = entry.querySelector("i")?.style.getPropertyValue("--key"), y = floor + 18 * line;
-    return [shape("rect", { x: 8, y, width: 14, height: 10, fill: fill ?? "none" }), shape("text", { x: 28, y: y + 10 }, entry.textContent)];
+    const key = shape("rect", { x: 8, y, width: 14, height: 10, fill: fill ?? "none" });
+    return [key, shape("text", { x: 28, y: y + 10 }, entry.textContent)];
   });
   const chart = placed(svg, margin("Left"), margin("Top"), width);
   return onWhite(margin("Left") + width + margin("Right"), floor + 9 * legend.length + 8, chart, ...legend);
@@ -67,24 +68,26 @@ function barsPicture(table) {
 }
 
 function pictureActions(part, draw) {
-  const source = () => new Blob([new XMLSerializer().serializeToString(draw(part))], { type: "image/svg+xml" });
+  const file = (svg) => new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
   async function png() {
-    const image = Object.assign(new Image(), { src: URL.createObjectURL(source()) });
+    const svg = draw(part), scale = Math.min(2, 16000 / svg.getAttribute("height")); // Canvases get no taller.
+    for (const line of svg.querySelectorAll("[vector-effect]")) {
+      line.setAttribute("stroke-width", scale * line.getAttribute("stroke-width"));
+    }
+    const image = Object.assign(new Image(), { src: URL.createObjectURL(file(svg)) });
     await image.decode();
-    const scale = Math.min(2, 16000 / image.height); // Browsers make no taller canvas.
     const sheet = new OffscreenCanvas(scale * image.width, scale * image.height);
     sheet.getContext("2d").drawImage(image, 0, 0, sheet.width, sheet.height);
     download(part, ".png", await sheet.convertToBlob());
   }
-  return { SVG: () => download(part, ".svg", source()), PNG: png };
+  return { SVG: () => download(part, ".svg", file(draw(part))), PNG: png };
 }
 
 function offerTable(table) {
   const hasBars = table.matches(".bars"), count = table.rows.length - 1, actions = {};
   const texts = (row) => [...row.cells].slice(0, hasBars ? -1 : undefined).map((cell) => cell.textContent);
-  if (count > OPEN_ROWS + 4) {
+  if (table.matches(".folded")) {
     const label = `Show all ${counted(count, "row")}`;
-    table.classList.add("folded");
     actions[label] = (made) => (made.textContent = table.classList.toggle("folded") ? label : "Show fewer");
   }
   actions.CSV = () => download(table, ".csv", csv([...table.rows].map(texts)));
@@ -97,21 +100,24 @@ function offerCopy(block) {
     Copy: (made) => {
       getSelection().selectAllChildren(block);
       const say = (text) => () => (made.textContent = text);
-      (navigator.clipboard?.writeText(block.textContent) ?? Promise.reject()).then(say("Copied"), say("Selected: press Ctrl+C"));
+      (navigator.clipboard?.writeText(block.textContent) ?? Promise.reject())
+        .then(say("Copied"), say("Selected: press Ctrl+C"));
     },
   });
 }
 
 function offerMatrix(part, model, modules, picture) {
-  const { names, nouns } = model, homes = (variable) => modules.of(variable).map((one) => model.moduleNames?.[one] ?? modules.title(one));
+  const { names, nouns } = model;
+  const homes = (variable) => modules.of(variable).map((one) => model.moduleNames?.[one] ?? modules.title(one));
   const links = () => Array.from(model.weights, (weight, link) => {
     const row = model.rows[link], column = model.columns[link];
-    return [names[row], names[column], model.clustering ? weight : model.relation(row, column)];
+    return [names[column], names[row], model.clustering ? weight : model.relation(row, column)];
   });
+  const header = ["source", "target", model.clustering ? "weight" : "finding"];
   const members = () => model.order.map((variable) => [names[variable], homes(variable).join("; ")]);
   offer(part.querySelector(".legend"), {
     PNG: async () => download(part, ".png", await picture()),
     [`CSV of the ${nouns[1]}s`]: () => download(part, ".csv", csv([nouns, ...members()])),
-    "CSV of the links": () => download(part, "-links.csv", csv([["source", "target", model.clustering ? "weight" : "finding"], ...links()])),
+    "CSV of the links": () => download(part, "-links.csv", csv([header, ...links()])),
   });
 }

@@ -48,7 +48,8 @@ class Viewport {
     const end = places.reduce((one, other) => Math.max(one, other), -Infinity) + 1;
     const inView = first >= Math.max(top, left) && end <= Math.min(top, left) + span;
     if (!places.length || (inView && this.painter.side / span >= SMALLEST_TEXT)) return this.moveTo(top, left, span);
-    const next = Math.min(this.size, Math.max(Math.min(30, this.painter.side / 12), 1.3 * (end - first))), start = (first + end - next) / 2;
+    const legible = Math.min(30, this.painter.side / 12);
+    const next = Math.min(this.size, Math.max(legible, 1.3 * (end - first))), start = (first + end - next) / 2;
     this.moveTo(start, start, next);
   }
 
@@ -69,7 +70,8 @@ class Viewport {
   stepCursor(across, down) {
     const { top, left, span } = this.view, { margin, side } = this.painter;
     const within = (value, low, high) => Math.min(Math.max(value, low), high);
-    const next = (place, start, step) => within(within(place, Math.ceil(start), Math.floor(start + span - 1)) + step, 0, this.size - 1);
+    const next = (place, start, step) =>
+      within(within(place, Math.ceil(start), Math.floor(start + span - 1)) + step, 0, this.size - 1);
     const row = next(this.cursor.row, top, down), column = next(this.cursor.column, left, across);
     this.cursor = { row, column };
     this.moveTo(within(top, row + 1 - span, row), within(left, column + 1 - span, column), span);
