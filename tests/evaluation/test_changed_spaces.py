@@ -41,7 +41,7 @@ def cost(x):
 
 
 def known(trials, names=SPACE):
-    return [{name: trial[name] for name in [*names, "score"]} for trial in trials]
+    return [{name: trial.get(name) for name in [*names, "score"]} for trial in trials]
 
 
 def test_a_run_with_ranges_conditions_and_constraints_resumes_exactly(path):
