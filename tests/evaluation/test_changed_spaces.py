@@ -157,4 +157,4 @@ def test_conditions_on_tuples_enums_and_decimals_hold_without_the_program(path):
     }
     trials = dsmga.maximize(len, space, journal=path, **RUN).trials
     assert known(read_result(path).trials, "ab") == known(trials, "ab")
-    assert {(trial["a"] is None, trial["b"] is None) for trial in trials} >= {(True, False), (False, True)}
+    assert {(trial.get("a") is None, trial.get("b") is None) for trial in trials} >= {(True, False), (False, True)}

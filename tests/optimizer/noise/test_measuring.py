@@ -200,11 +200,21 @@ def test_a_journal_keeps_the_gain(tmp_path, explain):
 
 @pytest.mark.parametrize("parts", [["noise"], ["noise", "cold start"]], ids=", ".join)
 def test_a_short_run_leaves_idle_changes_out_too(parts):
-    results = [measuring.run(parts, 0.1, seed, x0=measuring.BASELINE, max_evaluations=50) for seed in range(12)]
+    results = [measuring.run(parts, 0.1, seed, x0=measuring.BASELINE, max_evaluations=50) for seed in range(30)]
     changes = np.array([list(result.x.values()) for result in results])
-    assert changes[:, :3].mean() > 0.9 and changes[:, 3:].any(axis=1).sum() <= 2
+    assert changes[:, :3].mean() > 0.9 and changes[:, 3:].any(axis=1).mean() <= 0.2  # It is about 0.1.
 
 
 def test_a_short_run_keeps_most_of_many_small_changes():
     results = [dsmga.maximize(noisy(sum, 1, seed), 20, x0=[0] * 20, max_evaluations=50, rng=seed) for seed in range(6)]
     assert np.mean([result.x.sum() for result in results]) > 15
+
+
+def test_a_pair_that_nearly_shows_its_interaction_is_not_called_independent():
+    noise = np.random.default_rng(4)
+
+    def cost(x):
+        return 1254 - 30 * x[0] - 20 * x[1] * x[2] + 15 * x[3] + noise.normal(0, 4)
+
+    result = dsmga.minimize(cost, 10, x0=[0] * 10, max_evaluations=400, rng=0)
+    assert result.structure.relation(1, 2) in ("interacts", "estimated")

@@ -190,6 +190,10 @@ class _Measured(Surroundings):
             if effect.risk <= (_UNSURE if flip[0] in self._shown else most)
         }
 
+    def may_interact(self, first: Flip, second: Flip) -> bool:
+        both = min(first, second), max(first, second)
+        return self._contrast((), both, both[:1], both[1:]).risk < _UNSURE
+
     def rule(self, tests: int) -> "_Rule":
         return _Rule(self, _FALSE_PAIRS / max(1, tests))
 

@@ -60,6 +60,7 @@ class Findings:
             (min(a[0], b[0]), max(a[0], b[0])): self._interaction(min(a, b), max(a, b), both, rule)
             for (a, b), both in scored
         }
+        doubted = {(min(a[0], b[0]), max(a[0], b[0])) for (a, b), _ in scored if around.may_interact(a, b)}
         known = {effect.variable for effect in self.effects} | {flip[0] for flip in self.inert} | set(self.required)
         untested = tuple(variable for variable in around.variables.tolist() if variable not in known)
         baseline = around.baseline
@@ -72,7 +73,7 @@ class Findings:
             baseline_score=float(start[0]) if len(start) else None,
             effects=tuple(self.effects),
             interactions=tuple(sorted(filter(None, judged.values()), key=lambda pair: -abs(pair.size))),
-            independent=tuple(sorted(pair for pair, interaction in judged.items() if interaction is None)),
+            independent=tuple(sorted(pair for pair, found in judged.items() if found is None and pair not in doubted)),
             untested=untested,
             inert=tuple(sorted(flip[0] for flip in self.inert)),
             required=tuple(sorted(self.required)),

@@ -52,6 +52,10 @@ class Surroundings:
         """Return what counts as an interaction, among so many `tests`."""
         return _RoundingRule(self)
 
+    def may_interact(self, first: Flip, second: Flip) -> bool:
+        """Whether a pair in which no interaction stood out came too near to that to be called independent."""
+        return False
+
     def is_feasible(self, *flips: Flip) -> bool:
         return self.context.feasible is None or self.context.feasible(flipped(self.centre, flips))
 
