@@ -19,6 +19,7 @@ _MOSTLY, _PLENTY, _UNEVEN = 0.8, 200, 1.6
 _RARE, _DEVIATIONS = 0.4, 2.5
 """A choice is rare if it has at most this share of the rows that it should, and that is beyond chance."""
 _FEWEST_COMPARED, _CELLS_COMPARED = 200, 1 << 20
+_ROWS_CROSSED, _MEETINGS_MISSED = 2_000, 5
 _RANGE_VALUES = 12
 _MOST_TESTS, _FEWEST_ALLOWED = 20_000, 100
 
@@ -80,6 +81,18 @@ class Sample:
 
     def allows(self, genes: Genes) -> bool:
         return self._scored.allows is None or self._scored.allows(genes)
+
+    def keeps_choices_apart(self) -> bool:
+        """Whether more pairs of choices never meet in the spread rows than chance explains."""
+        if self._scored.allows is None and not self._scored.is_table:
+            return False
+        rows, starts = self.places[self.spread][:_ROWS_CROSSED], np.cumsum([0, *self._place_counts])
+        taken = np.zeros((len(rows), starts[-1]), np.float32)
+        np.put_along_axis(taken, starts[:-1] + rows, 1, axis=1)
+        counts, owners = taken.sum(axis=0), np.repeat(np.arange(len(self.space)), self._place_counts)
+        meetings = np.outer(counts, counts) / len(rows)
+        is_due = (meetings > _MEETINGS_MISSED) & (owners[:, None] != owners)
+        return bool(np.count_nonzero((taken.T @ taken)[is_due] == 0) > 3 * np.exp(-meetings[is_due]).sum())
 
     def allowed(self, count: int, rng: np.random.Generator) -> Genes:
         """Return about so many allowed candidates, or all of a space that has fewer.

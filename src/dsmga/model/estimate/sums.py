@@ -39,9 +39,10 @@ def suits_the_sparse_fit(sample: Sample) -> bool:
     sizes = sample.space.sizes
     if len(sizes) < _FEWEST_VARIABLES or sizes.max() > _MOST_CHOICES or (flips := (sizes - 1).sum()) > _MOST_FLIPS:
         return False
-    return not sample.space.conditions.rules and bool(
-        np.count_nonzero(sample.spread) >= max(_FEWEST_ROWS, _ROWS_PER_FLIP * flips)
-    )
+    if sample.space.conditions.rules or np.count_nonzero(sample.spread) < max(_FEWEST_ROWS, _ROWS_PER_FLIP * flips):
+        return False
+    # The product of two choices that never meet is a sum of their single effects, and would pass for an interaction.
+    return not sample.keeps_choices_apart()
 
 
 def sparse_fitter(sample: Sample, values: Floats, scaling: Predictor, findings: StructureRecord) -> Fitter:
