@@ -63,12 +63,13 @@ def ask(campaign: Campaign, count: int, output: Path | None, again: bool) -> Non
         f"{one} {name}" for name, one in (scoring.directions or {"the score": result.direction}).items()
     )
     lines = [f"Asked for {counted(len(experiments), 'experiment')}, to {goal}. The journal is {campaign.journal}."]
-    if repeats := _repeats(Contents(campaign.journal), scoring, experiments):
+    contents = Contents(campaign.journal)
+    if repeats := _repeats(contents, scoring, experiments):
         lines.append(f"On purpose, to see how much scores vary, {listing(repeats)}.")
     if len(experiments) < count:
         is_used_up = result.stop in ("running", "exhausted")
         lines.append("No other setting is left that was not asked for or told." if is_used_up else result.message)
-    if earlier := len(_open_experiments(Contents(campaign.journal), scoring)) - len(experiments):
+    if earlier := len(_open_experiments(contents, scoring)) - len(experiments):
         lines.append(f"From before, {counted(earlier, 'experiment')} can still be told. --again gives their rows.")
     click.echo("\n".join(lines), err=True)
 

@@ -1,7 +1,6 @@
 """What `tell` and `analyze` share: the flags for reading a table, and for handing over what it shows."""
 
 import functools
-import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dsmga.cli.options import OUTPUT_FILE
-from dsmga.cli.outputs import check_outputs, choices_as_json, echo_json
+from dsmga.cli.outputs import check_outputs, choices_as_json, echo_json, write_output
 
 if TYPE_CHECKING:
     from dsmga.structure import Structure
@@ -36,10 +35,8 @@ class FindingsOptions:
             click.echo("\n\n".join(filter(None, [opening, str(structure or ""), closing])))
         if structure is None:
             return
-        for path, write in (self.save_structure, structure.save), (self.report, structure.report):
-            if path is not None:
-                write(path)
-                click.echo(f"Wrote {shlex.quote(str(path))}", err=True)
+        write_output(self.save_structure, structure.save)
+        write_output(self.report, structure.report)
 
 
 def findings_options(command: Callable[..., None]) -> Callable[..., None]:

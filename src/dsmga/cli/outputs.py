@@ -4,8 +4,9 @@ import ctypes
 import json
 import math
 import os
+import shlex
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,13 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | No
             check_extension(path, extensions)
     if (path := outputs.get("--journal")) and not path.exists() and path.suffix.lower() in _NOT_JOURNALS.split():
         check_extension(path, (".journal",))
+
+
+def write_output(path: Path | None, write: Callable[[Path], object]) -> None:
+    """Write the file of a flag, if it was used, and say so."""
+    if path is not None:
+        write(path)
+        click.echo(f"Wrote {shlex.quote(str(path))}", err=True)
 
 
 def choices_as_json(setting: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,8 +9,6 @@ from dsmga.cli.options import INPUT_FILE, OUTPUT_FILE
 from dsmga.cli.outputs import check_outputs
 from dsmga.records.subject import Subject
 
-_SQLITE = b"SQLite format 3\0"
-
 
 @click.command()
 @click.argument("file", type=INPUT_FILE)
@@ -20,6 +18,7 @@ def report(file: Path, output: Path | None) -> None:
 
     FILE is a saved structure, or a journal. The journal's run may still be going.
     """
+    from dsmga.journal.database import is_database
     from dsmga.records.file_names import PAGE, check_extension
     from dsmga.report.page import OPENING
     from dsmga.structure import Structure
@@ -29,7 +28,7 @@ def report(file: Path, output: Path | None) -> None:
     check_extension(page, PAGE)
     if output is None and page.exists() and not _starts_with(page, OPENING.encode()):
         raise FileExistsError(f"{page} exists, and is not a dsmga report. Say where to write with --output.")
-    if _starts_with(file, _SQLITE):
+    if is_database(file):
         from dsmga.evaluation.reading import read_result
 
         result = read_result(file)

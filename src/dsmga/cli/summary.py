@@ -1,6 +1,5 @@
 """Run a search for a command, and hand over its result however it ends."""
 
-import shlex
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from dsmga.cli.options import RunOptions
-from dsmga.cli.outputs import choices_as_json, echo_json, stdout_to_stderr
+from dsmga.cli.outputs import choices_as_json, echo_json, stdout_to_stderr, write_output
 from dsmga.messages import counted
 from dsmga.records.digits import with_error
 from dsmga.records.leaders import runners_up
@@ -68,10 +67,8 @@ def _present(result: Result, options: RunOptions, remarks: Remarks) -> None:
             paragraphs = found, comparison(result, _POINTS), _answer(result, found), remarks.text
             click.echo("\n\n".join(filter(None, paragraphs)))
     finally:
-        for path, write in (options.save_structure, result.structure.save), (options.report, result.report):
-            if path is not None:
-                write(path)
-                click.echo(f"Wrote {shlex.quote(str(path))}", err=True)
+        write_output(options.save_structure, result.structure.save)
+        write_output(options.report, result.report)
 
 
 def _fields(result: Result, remarks: Remarks) -> dict[str, Any]:

@@ -140,7 +140,7 @@ def tune(
     if "{" not in command[0] and shutil.which(command[0]) is None:
         raise FileNotFoundError(_not_found(command[0]))
     timeout = keywords.pop("timeout", None)
-    keywords["constraints"] = [*(line.space.constraints or ()), *limits]
+    keywords["constraints"] = [*line.space.constraints, *limits]
     keywords["score"] = parsed_scores(scores, "minimize" if minimize else "maximize")
     compiled = list(map(_compiled, patterns))
     scoring = Scoring(Space(line.space.choices, keywords["constraints"]), "minimize", keywords["score"])

@@ -40,7 +40,8 @@ class Sweep:
             yield from self._sampled()
             return
         order = self._rng.permutation(int(count_candidates(sizes)) if allowed is None else len(allowed))
-        for part in np.split(order, range(step, len(order), step)):
+        for start in range(0, max(len(order), 1), step):
+            part = order[start : start + step]
             rows = part[:, None] // (np.cumprod(sizes) // sizes) % sizes if allowed is None else allowed[part]
             yield rows.astype(self._context.archive.packing.dtype)
 

@@ -73,9 +73,9 @@ class MetricReader:
         return value
 
 
-def with_time(metrics: dict[str, Any], seconds: float) -> dict[str, Any]:
-    """Add the measured run time. A printed metric of the same name makes way."""
-    return {f"printed {TIME}" if name == TIME else name: value for name, value in metrics.items()} | {TIME: seconds}
+def with_time(metrics: dict[str, Any], seconds: float, name: str = TIME) -> dict[str, Any]:
+    """Add the measured run time under `name`. A printed metric of the same name makes way."""
+    return {f"printed {name}" if one == name else one: value for one, value in metrics.items()} | {name: seconds}
 
 
 def json_metrics(text: str) -> dict[str, Any]:

@@ -101,14 +101,12 @@ class Command:
         printed = json_metrics(output.text) if pattern is None else {}
         kept = printed if len(printed) <= MOST_METRICS else {}
         if self._timed:
-            score = seconds
-            kept = {f"printed {SCORE}" if name == SCORE else name: value for name, value in kept.items()}
-        elif type(kept.get(SCORE)) in (int, float):
+            return with_time(kept, seconds, SCORE) if kept else seconds
+        if type(kept.get(SCORE)) in (int, float):
             return kept
-        else:
-            score = self.reader.score(output, errors)
-            if self.unread is None:
-                self.unread = list(printed if pattern is None else pattern.groupindex)
+        score = self.reader.score(output, errors)
+        if self.unread is None:
+            self.unread = list(printed if pattern is None else pattern.groupindex)
         return kept | {SCORE: score} if kept else score
 
     def close(self) -> None:

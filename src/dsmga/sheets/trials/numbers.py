@@ -13,7 +13,6 @@ from dsmga.arrays import Floats
 from dsmga.sheets.cells import number_of
 from dsmga.sheets.trials.columns import Column
 
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([., '’])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")  # noqa: RUF001
 _INFINITE = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE)
 _NEAR, _FAR = 10, 30
